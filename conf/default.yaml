@@ -1,0 +1,58 @@
+# Every setting, with its default. A preset or your own file holds only what differs.
+
+seed: 0               # fixes the split, the folds and every search
+jobs: 0               # worker processes; 0 or -1 uses every core. Results do not depend on it
+folds: 5              # cross-validation folds, shared by every candidate
+studies: [subsets, preprocessings]  # what to search before the finals
+time_budget_s: null   # stop searching after this many seconds, and finish with the best so far
+scheduler: null       # a Dask scheduler's address; its workers replace the local ones
+report: true          # log figures and report.html with the parent run
+
+text:
+  spacy_model: en_core_web_sm  # fetched on first use; or any installed model or folder
+  dictionary: auto    # enchant, spylls, or auto: Enchant where it loads
+  lexicons:           # your own files, in place of the built-in lists
+    blacklist: null   # swear words and insults, one a line
+    allowed: null     # words to take off the blacklist, one a line
+    polite: null      # polite words, one a line
+    subjectivity: null  # an MPQA .tff file, or lines of word, tab and valence as in VADER
+    slang: null       # slang headwords, one a line; stands in for the Urban Dictionary
+
+subsets:
+  rankings: [t-test, ranksum, mi, combined, rfe, lasso]  # the full set always runs
+  classifiers: [logistic, linear_svm, rbf_svm]
+  step: 1             # try every step-th prefix of a ranking
+  solver: fast        # fast (Newton steps, Nyström kernel) or exact (scikit-learn; hours)
+  tuner: tpe          # tpe, or grid: the thesis's six values of C and of gamma
+  trials: 12          # TPE trials where a chain of subsets starts; its neighbours need fewer
+  landmarks: 128      # size of the fast solver's kernel approximation
+  max_rows: 20000     # fit each fold on at most this many rows; all rows are still scored
+  test_every_run: false  # also log test_f1 on every run, to compare with the thesis's tables
+
+preprocessings:
+  search: guided      # guided skips unpromising candidates; all runs the whole grid
+  names: []           # only these preprocessings; empty means all 68
+  classifiers: [sgd_svm, naive_bayes, logistic, linear_svm, xgboost]
+  lowercase: true     # fold letter case before counting
+  balance: smote      # for a rare class: smote, weights (class weights) or none
+  tuned: 3            # how many of the best candidates Optuna then tunes
+  trials: 8           # trials for each of them
+
+finals:
+  fusion: true        # also try XGBoost on the features, and joined and stacked blocks
+  encoders: [minilm]  # minilm, and toxic-bert (needs the extra `neural`); [] for none
+  trials: 12          # trials for the weights and the penalty of the joined model
+  exact_max_rows: 10000  # above this many rows, an RBF SVM uses 1,024 landmarks, not SVC
+  precision: null     # set the threshold for this precision, not for the best F1
+  recall: null        # or for this recall
+  max_latency_ms: null  # a winner must score a batch within this time per comment
+
+neural:
+  epochs: 20          # most passes over the data for mlp, cnn1 and cnn2
+  patience: 2         # stop after this many passes without a gain on rows set aside
+  transformer: FacebookAI/roberta-base  # any Hugging Face encoder, or a folder
+  transformer_epochs: 3
+
+energy:               # for the estimates of energy and CO2
+  watts: 15           # the draw of one busy worker
+  grams_co2_per_kwh: 275

@@ -1,0 +1,115 @@
+"""A private cache on disk, with atomic writes and entries that prove themselves whole."""
+
+import hashlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from aggrexp.errors import OutOfTime
+from aggrexp.paths import cache_folder
+from aggrexp.progress import log, progress_bar
+from aggrexp.workers import Workers
+
+T = TypeVar("T")
+_CHUNK_CHARACTERS = 40_000
+_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+
+
+def digest(*parts: object) -> str:
+    text = "\0".join(map(str, parts))
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+class Shelf:
+    """Bytes by key in one SQLite file. A damaged entry, or file, reads as missing."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+
+    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        def select(database: sqlite3.Connection) -> dict[str, bytes]:
+            query = "SELECT value, checksum FROM entries WHERE key = ?"
+            rows = ((key, database.execute(query, (key,)).fetchone()) for key in keys)
+            return {
+                key: row[0]
+                for key, row in rows
+                if row and isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[1]
+            }
+
+        return self._transact(select)
+
+    def write(self, entries: Mapping[str, bytes]) -> None:
+        rows = [(key, value, zlib.crc32(value)) for key, value in entries.items()]
+        self._transact(lambda db: db.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows))
+
+    def _transact(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
+        self.file.touch(mode=0o600)
+        try:
+            with closing(sqlite3.connect(self.file, timeout=120)) as database, database:
+                # Checksums catch what a power cut tears, so there is no need to wait for the disk.
+                database.execute("PRAGMA synchronous = OFF")
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value, checksum)"
+                )
+                return work(database)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode not in _DAMAGED or not retry:
+                raise
+        log.warning("The cache file %s was damaged; rebuilding it.", self.file)
+        self.file.unlink(missing_ok=True)
+        return self._transact(work, retry=False)
+
+
+def cached_per_comment(
+    compute: Callable[[Any, list[str]], list[bytes]],
+    context: object,
+    comments: Sequence[str],
+    *,
+    label: str,
+    version: str,
+    workers: Workers,
+    deadline: float | None = None,
+) -> list[bytes]:
+    """`compute(context, comments)`, run on the workers for only the comments not seen before.
+
+    `version` must change whenever the result would. `deadline` is on `time.monotonic`'s clock.
+    """
+    shelf = Shelf(cache_folder("comments") / f"{digest(label, version)}.sqlite")
+    keys = {comment: digest(comment) for comment in comments}
+    found = shelf.read(list(keys.values()))
+    missing = [comment for comment, key in keys.items() if key not in found]
+    log.info("%s: %d comments to read, %d from the cache", label, len(missing), len(found))
+    if missing:
+        chunks = list(_chunks(missing))
+        shared = workers.share(context)
+        calls = (
+            (compute, shared, chunk)
+            for chunk in chunks
+            if deadline is None or time.monotonic() < deadline
+        )
+        with progress_bar(label, len(missing)) as bar:
+            for position, values in workers.run(calls):
+                fresh = dict(zip((keys[text] for text in chunks[position]), values, strict=True))
+                shelf.write(fresh)
+                found |= fresh
+                bar.update(len(fresh))
+    if len(found) < len(keys):
+        raise OutOfTime
+    return [found[keys[comment]] for comment in comments]
+
+
+def _chunks(comments: Sequence[str]) -> Iterator[list[str]]:
+    chunk: list[str] = []
+    size = 0
+    for comment in comments:
+        chunk.append(comment)
+        size += len(comment) + 20
+        if size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

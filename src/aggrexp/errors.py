@@ -1,0 +1,26 @@
+"""The errors that a user can mend."""
+
+import importlib.util
+from collections.abc import Iterable
+
+
+class AggrexpError(Exception):
+    """A mistake in the input or the set-up. The message names the cause and the way out."""
+
+
+class OutOfTime(Exception):
+    """The time budget ended before a step that is useless when partly done."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[object]) -> AggrexpError:
+    return AggrexpError(f"Unknown {kind} {name!r}. Use one of: {', '.join(map(str, valid))}.")
+
+
+def require_extra(extra: str, needed_by: str) -> None:
+    """Refuse, with the install command, when an optional extra is missing."""
+    modules = {"neural": ("torch", "transformers"), "dask": ("distributed",)}[extra]
+    if not all(importlib.util.find_spec(module) for module in modules):
+        raise AggrexpError(
+            f"{needed_by} needs the optional extra {extra!r}. "
+            f'Install it from the aggrexp checkout: pip install ".[{extra}]"'
+        )
