@@ -56,6 +56,8 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
     """The model with only these components; with none, it is a tokenizer."""
     import spacy
 
+    from aggrexp.text.spacy_ops import speed_up
+
     folder = model_folder(model)
     try:
         present = set(spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"])
@@ -65,7 +67,7 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
                 f"Set text.spacy_model to a full English model, such as {DEFAULT_MODEL}."
             )
         wanted = components | _EMBEDDERS if components & _EMBEDDERS else components
-        return spacy.load(folder, exclude=sorted(present - wanted))
+        return speed_up(spacy.load(folder, exclude=sorted(present - wanted)))
     except (OSError, ValueError, KeyError) as error:
         raise AggrexpError(
             f"The spaCy model in {folder} does not load ({' '.join(str(error).split())}). "

@@ -1,0 +1,69 @@
+"""A corpus as token ids."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+JOINER = "_"
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """Spells terms on demand. Column i of `parts` indexes the strings that make up term i."""
+
+    strings: list[str]
+    parts: np.ndarray
+
+    @cached_property
+    def terms(self) -> list[str]:
+        string: Callable[[int], str] = self.strings.__getitem__
+        return [JOINER.join(map(string, filter(None, term))) for term in self.parts.T.tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Comment i is `ids[offsets[i]:offsets[i + 1]]`, and an id indexes `terms`."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    spelling: Spelling
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def terms(self) -> list[str]:
+        return self.spelling.terms
+
+    @property
+    def n_terms(self) -> int:
+        return self.spelling.parts.shape[1]
+
+    def counts(self) -> "csr_matrix":
+        """How often each comment holds each term."""
+        from scipy.sparse import csr_matrix
+
+        ones = np.ones(len(self.ids), np.float32)
+        # Summing works in place, hence the copy.
+        matrix = csr_matrix((ones, self.ids, self.offsets), (len(self), self.n_terms), copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        """These comments, by position or by mask, with the same ids and terms."""
+        chosen = np.asarray(rows) if len(rows) else np.empty(0, int)
+        starts, lengths = self.offsets[:-1][chosen], np.diff(self.offsets)[chosen]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return replace(self, ids=self.ids[positions], offsets=offsets)
+
+    def as_lists(self) -> list[list[str]]:
+        flat = list(map(self.terms.__getitem__, self.ids.tolist()))
+        return [flat[start:end] for start, end in pairwise(self.offsets.tolist())]

@@ -1,0 +1,141 @@
+"""One spaCy parse per comment, as a record for the cache and as flat arrays for a corpus."""
+
+import struct
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from aggrexp.text.pieces import pieces
+from aggrexp.text.spacy_model import load_pipeline
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+# The components behind each annotation. Universal tags depend on the parser, which tells an
+# auxiliary from a verb, and so do entities, which never cross the sentence ends that it sets.
+RELATIONS = frozenset({"tok2vec", "parser"})
+TAGS = RELATIONS | {"tagger", "attribute_ruler"}
+LEMMAS = TAGS | {"lemmatizer"}
+ENTITIES = RELATIONS | {"ner"}
+
+# Bits of `Parses.flags`. The last two mark each token of a span after its first.
+IS_STOP, IS_ALPHA, CONTINUES_ENTITY, CONTINUES_CHUNK = 1, 2, 4, 8
+
+# A record is this header (tokens, bytes per number), a row of numbers per token, and its strings.
+_HEADER = struct.Struct("<IB")
+_STRING_COLUMNS = ["ORTH", "LEMMA", "POS", "DEP", "ENT_TYPE"]
+_HEAD, _FLAGS, _WIDTH = 5, 6, 7
+
+_BATCH_CHARACTERS = 8_000
+_MAX_KEPT_WORDS = 50_000
+# Pipelines are shared, and the end of one thread's memory zone would free another's words.
+_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Parses:
+    """A corpus with an entry per token in each array. Comment i is `offsets[i]:offsets[i + 1]`.
+
+    `word` to `entity` index `strings`, where 0 is the empty string: no such annotation.
+    """
+
+    strings: list[str]
+    lower: np.ndarray  # for each string, the index of its lower-case form
+    offsets: np.ndarray
+    word: np.ndarray
+    lemma: np.ndarray
+    tag: np.ndarray
+    relation: np.ndarray
+    entity: np.ndarray
+    head: np.ndarray  # the position of the token's head
+    flags: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @classmethod
+    def from_records(cls, records: Iterable[bytes]) -> Self:
+        records = list(records)
+        offsets = np.cumsum([0, *(_HEADER.unpack_from(record)[0] for record in records)])
+        columns = np.empty((_HEAD + 1, offsets[-1]), np.int32)
+        flags = np.empty(offsets[-1], np.uint8)
+        index = defaultdict(count(1).__next__, {"": 0})
+        for record, start in zip(records, offsets.tolist(), strict=False):
+            size, width = _HEADER.unpack_from(record)
+            rows = np.frombuffer(record, f"<u{width}", _WIDTH * size, _HEADER.size)
+            own = record[_HEADER.size + rows.nbytes :].decode().split("\n")
+            table, span = rows.reshape(size, _WIDTH).T, slice(start, start + size)
+            columns[:_HEAD, span] = np.array([index[string] for string in own])[table[:_HEAD]]
+            columns[_HEAD, span] = table[_HEAD] + np.int32(start)
+            flags[span] = table[_FLAGS]
+        lower = [index[string.lower()] for string in list(index)]
+        lower += range(len(lower), len(index))
+        word, lemma, tag, relation, entity, head = columns
+        return cls(
+            list(index), np.array(lower, np.int32), offsets,
+            word, lemma, tag, relation, entity, head, flags,
+        )  # fmt: skip
+
+
+def parse_comments(context: tuple[str, frozenset[str]], comments: list[str]) -> list[bytes]:
+    """A record for each comment. `context` is the spaCy model and the components to run."""
+    model, components = context
+    records = []
+    with _LOCK:
+        nlp = load_pipeline(model, components)
+        for group in _batches([list(pieces(comment)) for comment in comments]):
+            # The first words met are the common ones, worth keeping. Later ones are forgotten.
+            full = len(nlp.vocab) > _MAX_KEPT_WORDS
+            with nlp.memory_zone() if full else nullcontext():
+                tables = iter(_tables(nlp, group, chunks=components >= TAGS))
+                records += [_record([next(tables) for _ in parts], nlp) for parts in group]
+            if full and "lemmatizer" in components:
+                getattr(nlp.get_pipe("lemmatizer"), "cache", {}).clear()
+    return records
+
+
+def _tables(nlp: "Language", comments: list[list[str]], chunks: bool) -> list[np.ndarray]:
+    return [
+        _table(doc, chunks)
+        for batch in _batches([[piece] for parts in comments for piece in parts])
+        for doc in nlp.pipe([piece for (piece,) in batch], batch_size=len(batch))
+    ]
+
+
+def _batches(items: list[list[str]]) -> Iterator[list[list[str]]]:
+    """Batches by size, since memory follows the tokens in a batch and not its comments."""
+    start = size = 0
+    for end, texts in enumerate(items, 1):
+        size += sum(map(len, texts))
+        if size >= _BATCH_CHARACTERS or end == len(items):
+            yield items[start:end]
+            start, size = end, 0
+
+
+def _table(doc: "Doc", chunks: bool) -> np.ndarray:
+    table = doc.to_array([*_STRING_COLUMNS, "HEAD", "IS_STOP", "IS_ALPHA", "ENT_IOB"])
+    stop, alpha, inside_outside = table[:, _FLAGS:].T
+    table[:, _FLAGS] = stop * IS_STOP + alpha * IS_ALPHA
+    table[inside_outside == 1, _FLAGS] |= CONTINUES_ENTITY
+    for chunk in doc.noun_chunks if chunks else ():
+        table[chunk.start + 1 : chunk.end, _FLAGS] |= CONTINUES_CHUNK
+    return table[:, :_WIDTH]
+
+
+def _record(tables: list[np.ndarray], nlp: "Language") -> bytes:
+    if not tables:
+        return _HEADER.pack(0, 1)
+    table = np.concatenate(tables)
+    # spaCy gives heads as distances; the negative ones wrap around, and back again here.
+    table[:, _HEAD] += np.arange(len(table), dtype=np.uint64)
+    hashes, table[:, :_HEAD] = np.unique(table[:, :_HEAD], return_inverse=True)
+    strings = "\n".join(map(nlp.vocab.strings.__getitem__, hashes.tolist())).replace(" ", "_")
+    width = np.min_scalar_type(table.max()).itemsize
+    return _HEADER.pack(len(table), width) + table.astype(f"<u{width}").tobytes() + strings.encode()
