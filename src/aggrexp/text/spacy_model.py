@@ -32,7 +32,8 @@ def model_folder(model: str) -> Path:
         return _default_folder()
     given = Path(model).expanduser().resolve()
     package = importlib.util.find_spec(model) if model.isidentifier() else None
-    for root in map(Path, [*(package and package.submodule_search_locations or []), given]):
+    installed = package.submodule_search_locations if package else None
+    for root in [*map(Path, installed or ()), given]:
         # A package keeps its data one level down, under its name and version.
         for folder in [root, *sorted(root.glob(f"{root.name}-*"))]:
             if (folder / "config.cfg").is_file() and (folder / "meta.json").is_file():
@@ -56,8 +57,6 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
     """The model with only these components; with none, it is a tokenizer."""
     import spacy
 
-    from aggrexp.text.spacy_ops import speed_up
-
     folder = model_folder(model)
     try:
         present = set(spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"])
@@ -67,7 +66,7 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
                 f"Set text.spacy_model to a full English model, such as {DEFAULT_MODEL}."
             )
         wanted = components | _EMBEDDERS if components & _EMBEDDERS else components
-        return speed_up(spacy.load(folder, exclude=sorted(present - wanted)))
+        return spacy.load(folder, exclude=sorted(present - wanted))
     except (OSError, ValueError, KeyError) as error:
         raise AggrexpError(
             f"The spaCy model in {folder} does not load ({' '.join(str(error).split())}). "

@@ -1,0 +1,1 @@
+"""The 68 features, the preprocessings and feature density."""

@@ -1,0 +1,1 @@
+"""Words, normalisation, imperatives, lexicons, and spaCy."""
