@@ -1,0 +1,1 @@
+"""Labelled comments: reading them from files, splitting them, and writing tables."""

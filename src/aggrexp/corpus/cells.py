@@ -1,0 +1,96 @@
+"""What one cell means, as text, as a keyword or as a number."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from aggrexp.errors import AggrexpError
+
+NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_text(cell: object) -> str:
+    """The cell as a spreadsheet shows it. A missing one is empty."""
+    if isinstance(cell, str):
+        # JSON can hold half of an emoji, which no encoder downstream accepts.
+        return cell if cell.isascii() else _SURROGATE.sub("\ufffd", cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, list | dict):
+        return as_text(json.dumps(cell, ensure_ascii=False, default=str))
+    if pd.isna(cell) is True:
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def tidy(cell: object) -> str:
+    """The text without what depends on how it was saved: line ends, padding, split accents."""
+    text = as_text(cell).replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def keyword(cell: object) -> str:
+    """One spelling for `Not Toxic`, `not_toxic` and ` NOT-TOXIC. `, and for `1` and `1,0`."""
+    text = unicodedata.normalize("NFKC", as_text(cell)).strip().casefold()
+    if NUMBER.fullmatch(text):
+        return as_text(float(text.replace(",", ".")) + 0.0)
+    return re.sub(r"[\s_-]+", "_", text).rstrip(".:") or text
+
+
+def is_number(cell: object) -> bool:
+    return bool(NUMBER.fullmatch(as_text(cell).strip()))
+
+
+def quoted(cell: object) -> str:
+    text = as_text(cell)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(cells: Iterable[object], most: int = 20) -> str:
+    names = [quoted(cell) for cell in cells]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
+    """Finite floats, from cells with decimal points or with decimal commas throughout."""
+    cells = table.to_numpy(object)
+    try:
+        values = cells.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        texts = [as_text(cell).strip() for cell in cells.flat]
+        if _decimal_commas(texts):
+            texts = [text.replace(",", ".") for text in texts]
+        values = np.reshape([_float(text) for text in texts], cells.shape)
+    for row, column in np.argwhere(~np.isfinite(values))[:1]:
+        cell = as_text(cells[row, column]).strip()
+        raise AggrexpError(
+            f"Row {table.index[row]}, column {quoted(table.columns[column])}, "
+            f"{f'holds {quoted(cell)}' if cell else 'is empty'}. A feature must be a finite "
+            "number, with no thousands separator and the same decimal mark throughout."
+        )
+    return values
+
+
+def _decimal_commas(texts: list[str]) -> bool:
+    numbers = [text for text in texts if NUMBER.fullmatch(text)]
+    return not any("." in text for text in numbers) and any(
+        "," in text and not _MAYBE_THOUSANDS.fullmatch(text) for text in numbers
+    )
+
+
+def _float(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

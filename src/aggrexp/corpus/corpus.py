@@ -1,0 +1,71 @@
+"""A labelled corpus in memory."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Comments, or their features, with labels. Every array has one entry per kept row."""
+
+    name: str
+    source: str
+    texts: list[str] | None
+    features: pd.DataFrame | None
+    labels: np.ndarray
+    groups: np.ndarray | None  # Strings; an empty one ties its row to no other.
+    held_out: np.ndarray | None
+    rows: np.ndarray  # Data rows of the file, from 1; the header and empty rows are not counted.
+    table: pd.DataFrame
+    dropped: int
+    notes: tuple[str, ...]  # These go to the tracking store, so they never quote a comment.
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name}: {len(self):,} rows, {self.labels.sum():,} aggressive>"
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """A hash per row, equal for copies. Saved models hold these, so it must never change."""
+        if self.texts is None:
+            return hashes(self._contents())
+        folded = (unicodedata.normalize("NFKC", text).casefold() for text in self.texts)
+        return hashes(encoded("".join(text.split())) for text in folded)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that results depend on, and of nothing about how the file was saved."""
+        columns = [] if self.features is None else list(self.features.columns)
+        groups = [] if self.groups is None else self.groups
+        parts = (
+            hashes(self._contents()),
+            hashes(map(encoded, columns)),
+            hashes(map(encoded, groups)),
+            self.labels,
+            np.empty(0) if self.held_out is None else self.held_out,
+        )
+        whole = b"".join(hashlib.sha256(part.tobytes()).digest() for part in parts)
+        return hashlib.sha256(whole).hexdigest()[:32]
+
+    def _contents(self) -> Iterator[bytes]:
+        if self.features is None:
+            return map(encoded, self.texts or ())
+        # Adding zero turns -0.0 into 0.0.
+        return (row.tobytes() for row in (self.features.to_numpy(float) + 0.0).astype("<f8"))
+
+
+def encoded(value: object) -> bytes:
+    return str(value).encode(errors="surrogatepass")
+
+
+def hashes(values: Iterable[bytes]) -> np.ndarray:
+    digests = (hashlib.blake2b(value, digest_size=8).digest() for value in values)
+    return np.frombuffer(b"".join(digests), dtype="<u8")

@@ -1,0 +1,46 @@
+"""Unlabelled files of any length, a chunk at a time."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from aggrexp.corpus import columns as choose
+from aggrexp.corpus.cells import listed
+from aggrexp.corpus.files import locate
+from aggrexp.corpus.tables import read_chunks
+from aggrexp.errors import AggrexpError
+from aggrexp.progress import log
+
+
+def stream_comments(
+    file: str | Path,
+    *,
+    text: choose.Flag = None,
+    columns: Sequence[str] | None = None,
+    encoding: str | None = None,
+    chunk_rows: int = 2000,
+) -> Iterator[tuple[pd.DataFrame, list[str] | pd.DataFrame]]:
+    """Yield each chunk as it was read, with its comments, or with `columns` those features.
+
+    Every chunk has the same columns, and an index that starts at 0.
+    """
+    source = choose.source_for(locate(file), encoding, text, columns or (), streamed=True)
+    chunks = read_chunks(source, chunk_rows)
+    first = next(chunks)
+    for note in source.notes:
+        log.warning(note)
+
+    text_at = None if columns else choose.text_column(first, text)
+    features = choose.feature_columns(first, columns or ())
+    if missing := [name for name in columns or () if name not in features]:
+        raise AggrexpError(
+            f"This model scores features, and {source.path} lacks {listed(missing, 5)}. "
+            "Write a feature table with: aggrexp featurize CORPUS --out FILE"
+        )
+    for chunk in chain([first], chunks):
+        inputs = (
+            choose.features_in(chunk, features) if columns else choose.comments_in(chunk, text_at)
+        )
+        yield chunk.reset_index(drop=True), inputs
