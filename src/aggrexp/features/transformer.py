@@ -1,0 +1,56 @@
+"""The 68 features as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from aggrexp.config import Settings, load_settings
+from aggrexp.errors import AggrexpError
+from aggrexp.features.table import FEATURE_NAMES, compute_features, features_named
+from aggrexp.text.comments import as_comments
+from aggrexp.text.lexicons import Lexicons
+
+
+class CommentFeatures(TransformerMixin, BaseEstimator):
+    """Turn comments into the thesis's features, one row each.
+
+    `features` names the columns, in order; the default is all 68. `config` is a preset, a file of
+    settings or `Settings`, whose `text` section gives the word lists and the spaCy model.
+    `fit` reads the word lists and learns nothing from the comments.
+    """
+
+    def __init__(
+        self, features: Sequence[str] | None = None, config: str | Path | Settings | None = None
+    ) -> None:
+        self.features = features
+        self.config = config
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        names = FEATURE_NAMES if self.features is None else self.features
+        chosen = features_named([names] if isinstance(names, str) else names)
+        if not chosen:
+            raise AggrexpError("`features` is empty. Name at least one, or pass None for all 68.")
+        settings = self.config if isinstance(self.config, Settings) else load_settings(self.config)
+        self.lexicons_ = Lexicons.from_settings(settings.text)
+        self.spacy_model_ = settings.text.spacy_model
+        self.features_ = [feature.name for feature in chosen]
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return compute_features(as_comments(X), self.lexicons_, self.spacy_model_, self.features_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(self.features_, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        tags.input_tags.two_d_array = False
+        return tags
