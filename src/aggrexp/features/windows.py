@@ -1,0 +1,20 @@
+"""Windows, through which a network of bounded input reads all of a long comment."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+
+def windows(ids: Sequence[int], size: int) -> list[Sequence[int]]:
+    """The fewest windows of at most `size`, of even lengths. No ids give one empty window."""
+    n = max(1, -(-len(ids) // size))
+    return [ids[start:end] for start, end in pairwise(len(ids) * i // n for i in range(n + 1))]
+
+
+def equal_length_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Positions, in batches of about `tokens` that need no padding."""
+    by_length: dict[int, list[int]] = {}
+    for position, length in enumerate(lengths):
+        by_length.setdefault(length, []).append(position)
+    for length, positions in by_length.items():
+        step = max(1, tokens // max(1, length))
+        yield from (positions[at : at + step] for at in range(0, len(positions), step))
