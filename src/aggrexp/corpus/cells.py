@@ -68,7 +68,7 @@ def as_numbers(table: pd.DataFrame) -> np.ndarray:
     try:
         values = cells.astype(float)
     except (ValueError, TypeError, OverflowError):
-        texts = [as_text(cell).strip() for cell in cells.flat]
+        texts = [unicodedata.normalize("NFKC", as_text(cell)).strip() for cell in cells.flat]
         if _decimal_commas(texts):
             texts = [text.replace(",", ".") for text in texts]
         values = np.reshape([_float(text) for text in texts], cells.shape)

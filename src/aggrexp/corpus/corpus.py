@@ -44,7 +44,7 @@ class Corpus:
     def digest(self) -> str:
         """A hash of all that results depend on, and of nothing about how the file was saved."""
         columns = [] if self.features is None else list(self.features.columns)
-        groups = [] if self.groups is None else self.groups
+        groups = [] if self.groups is None else list(self.groups)
         parts = (
             hashes(self._contents()),
             hashes(map(encoded, columns)),

@@ -25,12 +25,16 @@ def named_header(head: Sequence[Row], names: frozenset[str]) -> int | None:
     """The row that names a column we look for. A title may too, but it is narrower."""
     rows = head[:_MOST_TITLE_ROWS]
     named = [at for at, row in enumerate(rows) if names.intersection(map(keyword, row))]
+    widths = [filled(row) for row in rows]
+    # Under a row as wide as itself, a name may be a mere value, as in `type: comment`.
+    named = [
+        at
+        for at in named
+        if widths[at] > max(widths[:at], default=0) or not _looks_like_data(head[at:])
+    ]
     for at in named:
-        above = max(map(filled, rows[:at]), default=0)
-        # Under a row as wide as itself, a name that recurs is a value such as `type: comment`.
-        is_value = above >= filled(rows[at]) and (len(named) > 1 or _looks_like_data(head[at:]))
-        is_title = filled(rows[at]) == 1 and any(filled(rows[i]) > 1 for i in named if i > at)
-        if not (is_value or is_title):
+        wider = (later for later in named if later > at and widths[later] > widths[at])
+        if all(_looks_like_data(head[later:]) for later in wider):
             return at
     return None
 

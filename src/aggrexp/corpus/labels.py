@@ -52,7 +52,12 @@ def read_labels(
     if not counts:
         raise AggrexpError(f"Column {name} holds no labels. Fill it, or name another with --label.")
 
-    if positive is None and _are_shares(list(counts)):
+    if positive is None and any(_are_shares([word]) for word in counts):
+        if odd := next((word for word in counts if not _is_share(word)), None):
+            raise AggrexpError(
+                f"Column {name} holds shares of votes, but row {words.eq(odd).idxmax()} has "
+                f"{quoted(spelling[odd])}. Make it a number from 0 to 1, or use --positive."
+            )
         notes.append(f"Column {name} holds shares of votes: aggressive from 0.5 up.")
         return words.astype(float) >= 0.5
     chosen = _evident(list(counts)) if positive is None else _chosen(positive, counts)
@@ -80,9 +85,12 @@ def read_labels(
     return words.isin(chosen)
 
 
+def _is_share(word: str) -> bool:
+    return is_number(word) and 0 <= float(word) <= 1
+
+
 def _are_shares(words: list[str]) -> bool:
-    in_range = all(is_number(word) and 0 <= float(word) <= 1 for word in words)
-    return in_range and not set(words) <= {"0", "1"}
+    return all(map(_is_share, words)) and not set(words) <= {"0", "1"}
 
 
 def _evident(words: list[str]) -> set[str] | None:

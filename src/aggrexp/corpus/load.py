@@ -71,6 +71,8 @@ def read_corpus(
         f"Read {counted(len(table), 'row')}: {labels.sum():,} aggressive, {(~labels).sum():,} calm."
     )
     texts = None if features else columns.comments_in(table, text_at)
+    if texts and not any(texts):
+        raise AggrexpError("Every comment is empty. Name the column that holds them with --text.")
     if texts and (empty := texts.count("")):
         notes.append(f"Kept {counted(empty, 'empty comment')}.")
 

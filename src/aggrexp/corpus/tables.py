@@ -46,13 +46,13 @@ def _chunks(source: Source, file: Any, chunk_rows: int) -> Iterator[pd.DataFrame
     if magic == b"PK\x03\x04":
         from aggrexp.corpus.workbook import read_workbook  # openpyxl is slow to import.
 
-        return _batched(read_workbook(source, file), chunk_rows)
+        return _batched(read_workbook(source, file), source, chunk_rows)
     if magic == b"\xd0\xcf\x11\xe0":
         raise AggrexpError(
             f"{source.path} is an old or password-protected Excel file. "
             "Save it as .xlsx without a password, or as CSV."
         )
-    return _batched(_text_grid(source), chunk_rows)
+    return _batched(_text_grid(source), source, chunk_rows)
 
 
 def _text_grid(source: Source) -> Grid:
@@ -65,14 +65,15 @@ def _text_grid(source: Source) -> Grid:
         return read_json(source)
     if suffix == "txt" and source.streamed and not source.by_position:
         header = re.split("[\t,;]", re.split("[\r\n]", start)[0])
-        is_header = all(len(name.split()) < 3 for name in header)
+        is_header = len(header) > 1 and all(len(name.split()) < 3 for name in header)
         if not (is_header and source.names.intersection(map(keyword, header))):
             return ["text"], ([line.rstrip("\r\n")] for line in source.lines())
     return read_delimited(source)
 
 
-def _batched(grid: Grid, chunk_rows: int) -> Iterator[pd.DataFrame]:
+def _batched(grid: Grid, source: Source, chunk_rows: int) -> Iterator[pd.DataFrame]:
     names, rows = grid
+    total = 0
     while True:
         batch, size = [], 0
         for row in islice(rows, chunk_rows):
@@ -82,6 +83,8 @@ def _batched(grid: Grid, chunk_rows: int) -> Iterator[pd.DataFrame]:
                 break
         if not batch:
             return
+        total += 0 if source.streamed else size  # A workbook stores a repeated text only once.
+        source.check_size(total, files.MAX_BYTES, "a corpus")
         yield pd.DataFrame(batch, columns=names, dtype=object)
 
 
@@ -95,12 +98,15 @@ def _parquet(source: Source, file: Any, chunk_rows: int) -> Iterator[pd.DataFram
         source.check_shape(parquet.metadata.num_rows, len(names))
         size = 0
         # One long value can be repeated at no cost in the file, so only reading tells the size.
-        for batch in parquet.iter_batches(min(chunk_rows, 500), use_threads=False):
+        for packed in parquet.iter_batches(min(chunk_rows, 500), use_threads=False):
+            arrays = [
+                array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+                for array in packed.columns
+            ]
+            batch = pa.record_batch(arrays, names)
             size += 0 if source.streamed else batch.nbytes
             source.check_size(size, files.MAX_BYTES // 2, "Parquet once unpacked")
-            yield batch.rename_columns(names).to_pandas(
-                types_mapper=pd.ArrowDtype, ignore_metadata=True, use_threads=False
-            )
+            yield batch.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False)
     except MemoryError:
         raise
     except pa.ArrowException as error:
