@@ -41,11 +41,25 @@ def dictionary(engine: str) -> Memo[bool]:
     def check(word: str) -> bool:
         if len(word) > MAX_WORD_CHARS or not _ASKABLE.fullmatch(word):
             return False
-        with _LOCK:
-            ask = (_enchant() if engine == "enchant" else None) or _spylls()
-            return ask(word)
+        if word in (word.lower(), word.capitalize()):
+            with _LOCK:
+                ask = (_enchant() if engine == "enchant" else None) or _spylls()
+                return ask(word)
+        # The engines differ on capitals inside a word, so those are settled here.
+        return word in _with_inner_capitals() or (word.isupper() and answers[word.capitalize()])
 
-    return Memo(check)
+    answers = Memo(check)
+    return answers
+
+
+@cache
+def _with_inner_capitals() -> frozenset[str]:
+    """Entries such as `NATO` and `iPhone`, their plurals and possessives, and these in capitals."""
+    entries = _files()[1].read_text(encoding="utf-8")
+    forms = set()
+    for stem, flags in re.findall(r"^([^/\n]+?[A-Z][^/\n]*)/?(.*)", entries, re.M):
+        forms |= {stem, stem + "s" * ("S" in flags), stem + "'s" * ("M" in flags)}
+    return frozenset(forms | {form.upper() for form in forms})
 
 
 def _files() -> list[Path]:

@@ -1,8 +1,9 @@
 """Undoing one word's disguise: leetspeak, look-alike letters, masks and lengthening."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from aggrexp.text.characters import latin, without_accents
@@ -16,7 +17,7 @@ _LEET = [str.maketrans("0123456789@$!", f"o{one}reasbtbgasi") for one in "il"]
 _LENGTHENED = re.compile(r"([a-z])\1\1", re.I | re.A)
 _RUN = re.compile(r"(([a-z])\2+)", re.I | re.A)
 _MASKED = re.compile(r"[a-z]+(?:\*+[a-z]+)+", re.I | re.A)
-_NAME = re.compile(r"@.*|[A-Z]+\d+|..")  # mentions, and the likes of `PS4` and `3d`
+_NAME = re.compile(r"@.*|[A-Z]+\d+|\d*[a-z]\d+|\d\D\D|..")  # mentions, `PS4`, `1v1`, `4WD`, `u2`
 _ABBREVIATION = re.compile(r"www|[A-Z]{3}|[MCLXVI]+|[lxv]+iii|iii")
 
 
@@ -54,7 +55,7 @@ def repair(word: str, lexicons: Lexicons) -> Repair:
 
 
 def edit_distance(word: str, repaired: str) -> int:
-    """Levenshtein's. It is not NLTK's, whose import takes longer than scoring 10,000 comments."""
+    """Levenshtein's. NLTK has one, but importing it would add a second to every start."""
     letters = iter(word)
     if all(letter in letters for letter in repaired):
         return len(word) - len(repaired)
@@ -80,12 +81,17 @@ def _unmask(word: str, lexicons: Lexicons) -> str:
         if len(entry) == len(word)
         and all(seen in ("*", letter) for seen, letter in zip(word.lower(), entry, strict=True))
     ]
-    return _cased(max(fitting, key=lexicons.in_dictionary), like=word) if fitting else word
+    return _cased(fitting[0], like=word) if fitting else word
 
 
 def _blacklisted_like(ends: str, lexicons: Lexicons) -> list[str]:
-    entries = lexicons.blacklist.entries
-    return sorted(entry for entry in entries if entry.isalpha() and entry[0] + entry[-1] == ends)
+    """Entries with this first and last letter. Roots that the list repeats most come first."""
+    entries = sorted(filter(str.isalpha, lexicons.blacklist.entries))
+    roots = Counter(entry[:4] for entry in entries)
+    return sorted(
+        (entry for entry in entries if entry[0] + entry[-1] == ends),
+        key=lambda entry: (not lexicons.in_dictionary(entry), -roots[entry[:4]]),
+    )
 
 
 def _cased(letters: str, like: str) -> str:
@@ -103,9 +109,9 @@ def _shorten(word: str, lexicons: Lexicons) -> Repair:
     if len(set(word.lower())) == 1:
         return Repair(word[0], lengthened=True)
     forms = list(_shortenings(word))
-    insult = next((form for form in forms if form in lexicons.blacklist), None)
-    best = insult or next((form for form in forms if is_known(form, lexicons)), forms[0])
-    return Repair(best, lengthened=True)
+    insults = (form for form in forms if form in lexicons.blacklist)
+    known = (form for form in forms if lexicons.is_slang(form) or lexicons.in_dictionary(form))
+    return Repair(next(chain(insults, known, forms)), lengthened=True)
 
 
 def _shortenings(word: str) -> Iterator[str]:

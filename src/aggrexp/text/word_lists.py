@@ -24,13 +24,12 @@ def key(word: str) -> str:
 
 
 def read_blacklist(blacklist: Path | None, allowed: Path | None) -> set[str]:
-    """A user's blacklist is taken as it is, less the words that the user allows."""
+    """A user's allowed words add to ours, or allowing one word would blacklist identity words."""
     words = read_words("blacklist", blacklist)
     if blacklist is None:
         words |= read_words("blacklist", _inside("better_profanity", "profanity_wordlist.txt"))
-    if allowed or blacklist is None:
-        words -= read_words("allowed", allowed)
-    return words
+        words -= read_words("allowed", None)
+    return words - read_words("allowed", allowed) if allowed else words
 
 
 def read_words(name: str, file: Path | None) -> set[str]:
