@@ -12,7 +12,7 @@ from aggrexp.text.parse import Parses, parse_comments
 from aggrexp.text.spacy_model import DEFAULT_MODEL
 
 
-class Preprocessing(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Preprocessing(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns each comment into its tokens under one of the 68 preprocessings, joined by spaces.
 
     No token holds white space, so `TfidfVectorizer(analyzer=str.split)` can come next.

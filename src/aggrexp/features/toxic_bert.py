@@ -12,7 +12,7 @@ from aggrexp.features.torch_runtime import best_device, quiet_loading, torch_thr
 from aggrexp.features.windows import equal_length_batches, windows
 
 WINDOW = 126
-# The last layers keep little but the six labels; an earlier one still fits other corpora.
+# Of layers 6 to 12, this carried over best to Formspring and Fox News, by a small margin.
 LAYER = 10
 _BATCH_TOKENS = 1024
 _COMMENTS_AT_ONCE = 4096

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from aggrexp.errors import AggrexpError
 from aggrexp.features.torch_runtime import best_device, quiet_loading
 from aggrexp.features.windows import equal_length_batches, windows
-from aggrexp.models import training
+from aggrexp.models import neural_fit
 
 WINDOW = 128
 _BATCH_ROWS = 16
@@ -89,12 +89,12 @@ def fit_transformer(
 ) -> TransformerScorer:
     """`model` is a name on Hugging Face, or a folder."""
     texts, y, device = list(texts), np.asarray(y), best_device()
-    with training.seeded(seed) as random:
+    with neural_fit.seeded(seed) as random:
         scorer = TransformerScorer(*_pretrained(model, num_labels=1, ignore_mismatched_sizes=True))
         network, cut = scorer.network.to(device), scorer._cut(texts)
-        train, aside = training.set_aside(y, random)
-        rows = training.repeat_rare(train, y, random) if balance else train
-        size = training.batch_size(len(rows), _BATCH_ROWS)
+        train, aside = neural_fit.set_aside(y, random)
+        rows = neural_fit.repeat_rare(train, y, random) if balance else train
+        size = neural_fit.batch_size(len(rows), _BATCH_ROWS)
         lengths = np.array([len(comment[0]) for comment in cut])
         steps = epochs * -(-len(rows) // size)
         rate = _RATE_TIMES_WIDTH / network.config.hidden_size
@@ -103,7 +103,7 @@ def fit_transformer(
         half = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
         def one_pass() -> None:
-            batches = training.length_batches(
+            batches = neural_fit.length_batches(
                 random.permutation(rows), lengths, size, size * WINDOW
             )
             random.shuffle(batches)
@@ -119,7 +119,7 @@ def fit_transformer(
                 schedule.step()
 
         texts_aside = [texts[row] for row in aside]
-        training.train_until_stale(
+        neural_fit.train_until_stale(
             network, one_pass, lambda: scorer.score(texts_aside), y[aside], epochs, patience
         )
     network.cpu()

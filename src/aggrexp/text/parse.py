@@ -120,7 +120,7 @@ def _batches(items: list[list[str]]) -> Iterator[list[list[str]]]:
 
 
 def _table(doc: "Doc", chunks: bool) -> np.ndarray:
-    table = doc.to_array([*_STRING_COLUMNS, "HEAD", "IS_STOP", "IS_ALPHA", "ENT_IOB"])
+    table: np.ndarray = doc.to_array([*_STRING_COLUMNS, "HEAD", "IS_STOP", "IS_ALPHA", "ENT_IOB"])
     stop, alpha, inside_outside = table[:, _FLAGS:].T
     table[:, _FLAGS] = stop * IS_STOP + alpha * IS_ALPHA
     table[inside_outside == 1, _FLAGS] |= CONTINUES_ENTITY
