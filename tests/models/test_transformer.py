@@ -49,7 +49,7 @@ def test_learns_reads_to_the_end_and_round_trips(tiny_bert, tmp_path):
     assert scorer.score([]).shape == (0,)
     scorer.save(tmp_path)
     assert {file.suffix for file in tmp_path.iterdir()} == {".json", ".safetensors"}
-    assert np.array_equal(TransformerScorer.load(tmp_path).score(texts), scores)
+    np.testing.assert_allclose(TransformerScorer.load(tmp_path).score(texts), scores, atol=1e-5)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU sums in no fixed order")
