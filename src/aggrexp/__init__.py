@@ -1,3 +1,50 @@
 """Find out what detects aggression in your comments, and ship the model."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from aggrexp.errors import AggrexpError
+
+if TYPE_CHECKING:
+    from aggrexp.features.density import feature_density
+    from aggrexp.features.preprocessing_transformer import Preprocessing
+    from aggrexp.features.transformer import CommentFeatures
+    from aggrexp.steps.evaluate import evaluate
+    from aggrexp.steps.featurize import featurize
+    from aggrexp.steps.load import load_corpus
+    from aggrexp.steps.predict import load_model
+    from aggrexp.steps.select import select
+    from aggrexp.steps.train import train
+
 __version__ = "0.1.0"
+__all__ = [
+    "AggrexpError",
+    "CommentFeatures",
+    "Preprocessing",
+    "evaluate",
+    "feature_density",
+    "featurize",
+    "load_corpus",
+    "load_model",
+    "select",
+    "train",
+]
+
+_HOMES = {
+    "CommentFeatures": "features.transformer",
+    "Preprocessing": "features.preprocessing_transformer",
+    "feature_density": "features.density",
+    "load_corpus": "steps.load",
+    "load_model": "steps.predict",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `import aggrexp` is instant."""
+    if name not in __all__:
+        raise AttributeError(f"module 'aggrexp' has no attribute {name!r}")
+    return getattr(import_module(f"aggrexp.{_HOMES.get(name, f'steps.{name}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

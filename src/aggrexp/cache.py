@@ -76,20 +76,20 @@ def cached_per_comment(
 ) -> list[bytes]:
     """`compute(context, comments)`, run on the workers for only the comments not seen before.
 
-    `version` must change whenever the result would. `deadline` is on `time.monotonic`'s clock.
+    `version` must change whenever the result would. `deadline` is on `time.time`'s clock.
     """
     shelf = Shelf(cache_folder("comments") / f"{digest(label, version)}.sqlite")
     keys = {comment: digest(comment) for comment in comments}
     found = shelf.read(list(keys.values()))
     missing = [comment for comment, key in keys.items() if key not in found]
-    log.info("%s: %d comments to read, %d from the cache", label, len(missing), len(found))
     if missing:
+        log.info("%s: reading %d comments; %d are in the cache.", label, len(missing), len(found))
         chunks = list(_chunks(missing))
         shared = workers.share(context)
         calls = (
             (compute, shared, chunk)
             for chunk in chunks
-            if deadline is None or time.monotonic() < deadline
+            if deadline is None or time.time() < deadline
         )
         with progress_bar(label, len(missing)) as bar:
             for position, values in workers.run(calls):

@@ -1,5 +1,6 @@
 """The shape of the settings. Their values and meanings are in `conf/default.yaml`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,6 +23,7 @@ from aggrexp.errors import AggrexpError, unknown_name
 from aggrexp.paths import shipped
 
 MAX_SETTINGS_BYTES = 1_000_000
+_NEXT_KEY = re.compile(r"[;,\s]+(?=[a-z_][\w.]*=)")
 
 
 def _listed(value: object) -> object:
@@ -123,12 +125,19 @@ class Settings(Section):
     neural: NeuralSettings
     energy: EnergySettings
 
+    def decisive(self) -> dict[str, Any]:
+        """The settings that results depend on, in plain values."""
+        return self.model_dump(mode="json", exclude={"jobs", "scheduler", "report"})
+
 
 def load_settings(
-    config: str | Path | None = None, overrides: Mapping[str, Any] | None = None
+    config: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    start: Mapping[str, Any] | None = None,
 ) -> Settings:
-    """The defaults, then a preset or a file, then overrides with dotted keys."""
+    """The defaults, then a run's stored settings, then a preset or a file, then overrides."""
     values = _read(shipped("conf") / "default.yaml")
+    _merge(values, start or {}, relative_to=Path.cwd())
     if config:
         file = _locate(config)
         _merge(values, _read(file), relative_to=file.parent)
@@ -143,9 +152,9 @@ def load_settings(
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
-    """Read `KEY=VALUE` pairs; a value is YAML."""
+    """Read `KEY=VALUE` pairs; a value is YAML. One string may hold several, as `-P set=` does."""
     overrides = {}
-    for assignment in assignments:
+    for assignment in (one for some in assignments for one in _NEXT_KEY.split(some) if one):
         key, equals, value = assignment.partition("=")
         if not equals:
             raise AggrexpError(f"--set takes KEY=VALUE, such as folds=10; got {assignment!r}.")

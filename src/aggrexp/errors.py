@@ -1,6 +1,7 @@
 """The errors that a user can mend."""
 
 import importlib.util
+import re
 from collections.abc import Iterable
 
 
@@ -14,6 +15,12 @@ class OutOfTime(Exception):
 
 def unknown_name(kind: str, name: object, valid: Iterable[object]) -> AggrexpError:
     return AggrexpError(f"Unknown {kind} {name!r}. Use one of: {', '.join(map(str, valid))}.")
+
+
+def redacted(message: str) -> str:
+    """The message without the credentials of any address in it."""
+    message = re.sub(r"(?<=://)[^\s/]*@", "", message)
+    return re.sub(r"(?i)([?&;]\w*(?:password|pwd|token|secret|key)=)[^\s&;]+", r"\1***", message)
 
 
 def require_extra(extra: str, needed_by: str) -> None:

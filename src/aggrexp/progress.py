@@ -8,15 +8,31 @@ from tqdm import tqdm
 log = logging.getLogger("aggrexp")
 
 
+_QUIET_SECONDS = 2
+
+
+class _Lines:
+    """Where standard error is a file or a pipe, each state of a bar gets its own line."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            log.info(text.strip())
+
+    def flush(self) -> None:
+        pass
+
+
 def progress_bar(label: str, total: int) -> tqdm:
     """A bar with the time remaining. It is silent unless the `aggrexp` logger shows INFO."""
     on_screen = sys.stderr.isatty()
     return tqdm(
         desc=label,
         total=total,
+        file=sys.stderr if on_screen else _Lines(),
         disable=not total or not log.isEnabledFor(logging.INFO),
+        delay=_QUIET_SECONDS,
         mininterval=0.2 if on_screen else 10,
-        maxinterval=60,
+        miniters=1,
         smoothing=0.05,
         bar_format="{desc}: {n_fmt}/{total_fmt} |{bar:20}| {elapsed} gone, {remaining} left",
     )

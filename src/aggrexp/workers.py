@@ -91,6 +91,15 @@ class _LocalPool(_Pool):
     def _submit(self, call: Call) -> Any:
         return self._executor.submit(_single_threaded, *call)
 
+    def run(self, calls: Iterable[Call]) -> Iterator[tuple[int, Any]]:
+        try:
+            yield from super().run(calls)
+        except loky.process_executor.TerminatedWorkerError as error:
+            raise AggrexpError(
+                "A worker process was killed, most likely for lack of memory. "
+                "Run the same command with fewer workers (--set jobs=1) to resume."
+            ) from error
+
     def _wait(self, running: list[Any]) -> Iterable[Any]:
         return futures.wait(running, return_when=futures.FIRST_COMPLETED).done
 

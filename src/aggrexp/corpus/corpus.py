@@ -3,8 +3,9 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ class Corpus:
     table: pd.DataFrame
     dropped: int
     notes: tuple[str, ...]  # These go to the tracking store, so they never quote a comment.
+    flags: dict[str, Any] = field(default_factory=dict)  # What reads `source` the same way again.
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,6 +56,20 @@ class Corpus:
         )
         whole = b"".join(hashlib.sha256(part.tobytes()).digest() for part in parts)
         return hashlib.sha256(whole).hexdigest()[:32]
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Equal for rows that are not independent: those of one group, or else copies."""
+        if self.groups is None:
+            return self.keys
+        return np.where(self.groups == "", self.keys, hashes(map(encoded, self.groups)))
+
+    def at(self, positions: np.ndarray) -> list[str] | pd.DataFrame:
+        """These rows as a model takes them: comments, or a table of features."""
+        if self.features is not None:
+            return self.features.iloc[positions]
+        assert self.texts is not None
+        return [self.texts[position] for position in positions]
 
     def _contents(self) -> Iterator[bytes]:
         if self.features is None:

@@ -37,6 +37,13 @@ def read_corpus(
     encoding: str | None = None,
 ) -> Corpus:
     """Read labelled comments, or a table of `feature_names`. Columns go by name or position."""
+    flags = {
+        "text": text,
+        "label": label,
+        "positive": positive,
+        "group": group,
+        "encoding": encoding,
+    }
     if isinstance(source, pd.DataFrame):
         name, origin, notes, dropped = "table", "dataframe", [], 0
         table = _numbered(source)
@@ -88,6 +95,7 @@ def read_corpus(
         table=table.reset_index(drop=True),
         dropped=dropped + blank,
         notes=tuple(notes),
+        flags={flag: value for flag, value in flags.items() if value not in (None, "")},
     )
 
 

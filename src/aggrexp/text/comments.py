@@ -1,6 +1,7 @@
 """The one check on comments that come in from outside."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
@@ -52,7 +53,9 @@ def _as_text(value: object, row: int) -> str:
         text = str(value)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", _SURROGATES.sub("\ufffd", text))
+        return text.strip()
     if type(value).__name__ in _MISSING_TYPES or (isinstance(value, Real) and value != value):
         return ""
     raise AggrexpError(

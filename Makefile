@@ -1,0 +1,38 @@
+PYTHON ?= python3
+CORPUS ?= sample
+BIN := $(CURDIR)/.venv/bin
+
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY ?= true
+
+.PHONY: install select test lint benchmarks lock
+
+install: .venv/installed
+
+.venv/installed: requirements.txt pyproject.toml
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet -c requirements.txt -e ".[test]"
+	touch $@
+
+select: install
+	.venv/bin/mlflow run . -e select --env-manager local --experiment-name aggrexp \
+		-P corpus="$(CORPUS)" $(if $(CONFIG),-P config="$(CONFIG)")
+	@echo "To put the aggrexp command on your PATH:  . .venv/bin/activate"
+
+test: install
+	.venv/bin/python -m pytest -n 2
+
+# This and the benchmarks need the extras: pip install -c requirements.txt -e ".[neural,dask,dev]"
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+benchmarks: install
+	.venv/bin/python -m benchmarks
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate \
+		--quiet -o requirements.txt

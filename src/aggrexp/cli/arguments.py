@@ -1,0 +1,84 @@
+"""The commands and their flags. Nothing heavy is imported, so `--help` is instant."""
+
+from argparse import ArgumentParser
+from typing import NoReturn
+
+from aggrexp import __version__
+from aggrexp.errors import AggrexpError
+
+_CORPUS = "a file or folder of labelled comments, `sample` or `wiki`"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise AggrexpError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="aggrexp",
+        description="Find out what detects aggression in your comments, and ship the model.",
+    )
+    parser.add_argument("--version", action="version", version=f"aggrexp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, job: str) -> ArgumentParser:
+        added = commands.add_parser(name, help=job, description=job)
+        added.add_argument("--json", action="store_true", help="print one JSON object")
+        return added
+
+    featurize = command("featurize", "compute the 68 features and the feature densities")
+    _corpus_flags(featurize, f"{_CORPUS} (default: sample)")
+    featurize.add_argument("--out", metavar="FILE", help="write a feature table (.csv, .parquet)")
+
+    select = command("select", "run the studies and pick a winner")
+    _corpus_flags(select, f"{_CORPUS} (default: sample)")
+
+    train = command("train", "fit and register the winner, or any run")
+    _corpus_flags(train, f"{_CORPUS} (default: that of --run, else sample)")
+    train.add_argument("--run", metavar="RUN_ID", help="a candidate's run, or a select's")
+    train.add_argument("--promote", action="store_true", help="be champion even if it scores lower")
+
+    predict = command("predict", "score comments")
+    predict.add_argument("comments", nargs="*", metavar="TEXT")
+    predict.add_argument("--file", help="a table of comments, or a .txt with one a line")
+    predict.add_argument("--out", metavar="FILE", help="write the scores here, as a table")
+    predict.add_argument("--explain", action="store_true", help="show what moved each score")
+    _text_flags(predict)
+
+    evaluate = command("evaluate", "score a model on another labelled corpus")
+    _corpus_flags(evaluate, _CORPUS, required=True)
+    evaluate.add_argument("--by", metavar="COLUMN", help="also score each value of this column")
+    for scoring in (predict, evaluate):
+        scoring.add_argument("--model", metavar="URI", help="default: the champion registered last")
+
+    report = command("report", "write the HTML report of a select")
+    report.add_argument(
+        "--run", action="append", metavar="RUN_ID", help="default: the latest; repeat to compare"
+    )
+    report.add_argument("--out", metavar="FILE", default="report.html", help="default: report.html")
+
+    ui = command("ui", "start the MLflow UI and print the link to the latest comparison")
+    ui.add_argument("--port", type=int, help="default: 5000, or a free one")
+    return parser
+
+
+def _text_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--text", metavar="COLUMN", help="the comments' column: name or position")
+    parser.add_argument("--encoding", help="the file's encoding (default: UTF-8)")
+
+
+def _corpus_flags(parser: ArgumentParser, about: str, required: bool = False) -> None:
+    parser.add_argument("corpus", nargs=None if required else "?", metavar="CORPUS", help=about)  # type: ignore[arg-type]
+    _text_flags(parser)
+    parser.add_argument("--label", metavar="COLUMN", help="the labels' column: name or position")
+    parser.add_argument("--positive", metavar="VALUE[,VALUE]", help="labels that mean aggressive")
+    parser.add_argument("--group", metavar="COLUMN", help="keep rows that share this on one side")
+    parser.add_argument(
+        "--config",
+        metavar="NAME|FILE",
+        help="default, quick, thesis, density-paper, best, or a YAML file of overrides",
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="one setting; repeatable"
+    )

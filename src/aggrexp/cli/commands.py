@@ -1,0 +1,185 @@
+"""Each command calls its step and prints the result, importing only what it needs."""
+
+import json
+import os
+import shutil
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import aggrexp
+from aggrexp.config import load_settings, parse_overrides
+from aggrexp.errors import AggrexpError
+
+_LEADERS = ["name", "study", "f1", "f1_std", "n_features", "feature_density", "runtime_s"]
+
+
+def featurize(arguments: Namespace) -> None:
+    out = arguments.out or None
+    result = aggrexp.featurize(arguments.corpus or "sample", out=out, **_options(arguments))
+    if arguments.json:
+        return _print_json(result, without="features")
+    _print_table(result.densities, "{:.4f}")
+    print(f"Features of {result.corpus['rows']:,} rows are ready ({result.runtime_s:.0f} s).")
+    print(f"Wrote {Path(out).resolve()}." if out else "To write them as a table, add --out FILE.")
+
+
+def select(arguments: Namespace) -> None:
+    installed = shutil.which("aggrexp") or "MLFLOW_RUN_ID" not in os.environ
+    result = aggrexp.select(arguments.corpus or "sample", **_options(arguments))
+    if arguments.json:
+        return _print_json(result, without="leaderboard")
+    _print_table(result.classifiers.filter(regex="^(?!.*macro)"))
+    board = result.leaderboard
+    shown = board.groupby("study").cumcount() < 3
+    _print_table(
+        board[shown | (board["name"] == result.best["name"])][_LEADERS].astype({"n_features": int})
+    )
+    print(*result.summary, f"Finished in {result.runtime_s:.0f} s.\n", sep="\n")
+    run_id = result.best["run_id"]
+    if installed:
+        print(f"Compare the runs:  aggrexp ui   then open {result.link}")
+        print(f"Register it:       aggrexp train --run {run_id}")
+    else:
+        print(f"Compare the runs:  mlflow ui   then open {result.link}")
+        print(f"Register it:       mlflow run . -e train -P run={run_id}")
+
+
+def train(arguments: Namespace) -> None:
+    result = aggrexp.train(
+        arguments.corpus or None,
+        run=arguments.run or None,
+        promote=arguments.promote,
+        **_options(arguments),
+    )
+    if arguments.json:
+        return _print_json(result)
+    model = result.model
+    print(f"Registered “{result.best['name']}” as {model['name']}, version {model['version']}.")
+    print(f"Held out: {_scores(result.test)}")
+    print(f"It is the {model['alias']}. {result.promotion}\n")
+    uri = f"models:/{model['name']}@{model['alias']}"
+    print(f'Try it:    aggrexp predict --model {uri} "Nobody asked you."')
+    print(f"Serve it:  mlflow models serve -m {uri} --env-manager local --port 5001")
+
+
+def predict(arguments: Namespace) -> None:
+    from aggrexp.corpus.write import check_writable, write_table
+    from aggrexp.steps.predict import beside, load_model, score_file, scored
+
+    if bool(arguments.comments) == bool(arguments.file):
+        raise AggrexpError(
+            'Give either comments, as in aggrexp predict "Some text", or --file FILE.'
+        )
+    out = Path(arguments.out) if arguments.out else None
+    check_writable(out)
+    detector, explain = load_model(arguments.model), arguments.explain
+    chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]
+    if arguments.file:
+        chunks = score_file(detector, arguments.file, arguments.text, arguments.encoding, explain)
+    else:
+        texts = pd.DataFrame({"text": arguments.comments}, dtype=object)
+        chunks = [(texts, scored(detector, arguments.comments, explain))]
+    if arguments.json:
+        chunks = _echoed_as_json(chunks)
+    tables = (beside(table, _readable(scores)) for table, scores in chunks)
+    if out:
+        rows = write_table(tables, out)
+        if not arguments.json:
+            print(f"Wrote {rows:,} rows to {out.resolve()}.")
+    elif arguments.file and not arguments.json:
+        write_table(tables, None)
+    else:
+        for table in tables:
+            if not arguments.json:
+                _print_verdicts(table)
+
+
+def evaluate(arguments: Namespace) -> None:
+    options = _options(arguments)
+    load_settings(options.pop("config"), options.pop("overrides"))
+    result = aggrexp.evaluate(arguments.corpus, model=arguments.model, by=arguments.by, **options)
+    if arguments.json:
+        return _print_json(result)
+    if len(result.slices):
+        slices = result.slices.assign(f1=result.slices["f1"].where(result.slices["aggressive"] > 0))
+        _print_table(slices.filter(regex="^(slice|rows|aggressive|accuracy.*|f1)$"))
+    corpus = result.corpus
+    print(f"{result.model['uri']} on {corpus['scored']:,} rows of {corpus['name']}, ", end="")
+    print(f"leaving out {corpus['trained_on']:,} that it was trained on:")
+    print(_scores(result.test))
+
+
+def report(arguments: Namespace) -> None:
+    from aggrexp.cli.viewing import report
+
+    report(arguments)
+
+
+def ui(arguments: Namespace) -> None:
+    from aggrexp.cli.viewing import ui
+
+    ui(arguments)
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    """MLproject passes an empty string for a parameter that was not given."""
+    names = ("config", "text", "label", "positive", "group", "encoding")
+    options = {name: getattr(arguments, name) or None for name in names}
+    return options | {"overrides": parse_overrides(arguments.set)}
+
+
+def _scores(test: dict[str, float]) -> str:
+    names = {"precision": "precision", "recall": "recall", "roc_auc": "ROC AUC"}
+    names |= {"accuracy": "accuracy", "calibration_error": "calibration error"}
+    others = ", ".join(f"{title} {test[name]:.3f}" for name, title in names.items() if name in test)
+    interval = f"95% interval {test['f1_low']:.3f} to {test['f1_high']:.3f}"
+    return f"F1 {test['f1']:.3f} ({interval}), {others}."
+
+
+def _print_table(table: pd.DataFrame, number: str = "{:.3f}") -> None:
+    if len(table):
+        print(table.to_string(index=False, float_format=number.format, na_rep="-"), end="\n\n")
+
+
+def _print_json(result: Any, without: str = "") -> None:
+    values = {f.name: getattr(result, f.name) for f in fields(result) if f.name != without}
+    print(json.dumps(values, default=lambda table: json.loads(table.to_json(orient="records"))))
+
+
+def _echoed_as_json(
+    chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]],
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Print the one object piece by piece, so that a file of any length streams."""
+    opening = before = '{"predictions": ['
+    for table, scores in chunks:
+        for record in scores.to_dict("records"):
+            print(before + json.dumps(record), end="")
+            before = ", "
+        yield table, scores
+    print(opening * (before == opening) + "]}")
+
+
+def _readable(scores: pd.DataFrame) -> pd.DataFrame:
+    def sentence(reasons: dict[str, list[dict[str, Any]]]) -> str:
+        words = (f"“{word['word']}” {word['effect']:+.2f}" for word in reasons["words"])
+        features = (
+            f"{f['feature']}={f['value']:.3g} {f['effect']:+.2f}" for f in reasons["features"]
+        )
+        return ", ".join([*words, *features])
+
+    if "explanation" not in scores:
+        return scores
+    return scores.assign(explanation=scores["explanation"].map(sentence))
+
+
+def _print_verdicts(table: pd.DataFrame) -> None:
+    for row in table.itertuples():
+        verdict = "aggressive" if row.aggressive else "calm"
+        print(f"{verdict:<10}  {row.probability:.3f}  {' '.join(row.text.split())[:100]}")
+        if "explanation" in table:
+            print(f"{'':<19}{row.explanation or 'nothing in it moves the score'}")

@@ -1,0 +1,60 @@
+"""Runs one command, and turns whatever goes wrong into a message and an exit code."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from aggrexp.cli.arguments import build_parser
+from aggrexp.errors import AggrexpError, redacted
+
+_RESUME = "Run the same command again to resume."
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        return prefix + redacted(record.getMessage())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _log_to_stderr()
+    # Under `mlflow run`, Ctrl-C arrives as SIGTERM.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments = build_parser().parse_args(argv)
+        from aggrexp.cli import commands
+
+        getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail(f"Interrupted. {_RESUME}", 130)
+    except AggrexpError as error:
+        return _fail(f"Error: {error}", 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.ENOSPC or "disk is full" in str(error):
+            return _fail(f"Error: The disk is full. Free some space. {_RESUME}", 1)
+        if isinstance(error, PermissionError):
+            return _fail(f"Error: {error}. Use a place that you may write to.", 2)
+        if type(error).__module__.startswith(("mlflow", "requests", "sqlalchemy")):
+            return _fail(f"Error: The tracking store failed: {str(error)[:600]}\n{_RESUME}", 1)
+        raise
+    return 0
+
+
+def _fail(message: str, code: int) -> int:
+    print(redacted(message), file=sys.stderr)
+    return code
+
+
+def _log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting())
+    log = logging.getLogger("aggrexp")
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""Classifiers, the blocks that feed them, and the detector that joins both."""

@@ -1,0 +1,157 @@
+"""What each kind of block learns from its training rows, and the columns that it then gives."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from aggrexp.features.ngrams import Counts, term_keys
+from aggrexp.features.tokens import Tokens
+from aggrexp.models.joined import Factored
+from aggrexp.models.recipe import Block
+from aggrexp.models.stored import Stored
+
+
+@dataclass(frozen=True, eq=False)
+class UnitRange(Stored):
+    """The thesis's scaling. Values beyond the training range are clipped to it."""
+
+    low: np.ndarray
+    span: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        span = np.ptp(values, axis=0)
+        return cls(values.min(axis=0), np.where(span > 0, span, np.inf))
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        return np.clip((values - self.low) / self.span, 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Standardized(Stored):
+    """Centred columns of like spread; a typical row has length 1, as in the blocks of terms."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+    logarithm: bool
+
+    @classmethod
+    def fit(cls, values: np.ndarray, logarithm: bool) -> Self:
+        values = np.arcsinh(values) if logarithm else values
+        spread = values.std(axis=0)
+        # The added share keeps a column that hardly varies from being blown up.
+        return cls(values.mean(axis=0), spread + 0.1 * np.median(spread) + 1e-9, logarithm)
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        values = np.arcsinh(values) if self.logarithm else values
+        return np.clip((values - self.mean) / self.spread, -6, 6) / len(self.mean) ** 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class TfIdf(Stored):
+    """Logarithmic counts times idf, in rows of length 1; then each term's `contrast`."""
+
+    keys: np.ndarray
+    idf: np.ndarray
+    contrast: np.ndarray
+
+    @classmethod
+    def fit(cls, counts: Counts, labels: np.ndarray, min_comments: int, refined: bool) -> Self:
+        per_class = counts.matrix.sign().T @ np.column_stack([labels, ~labels]).astype(np.float32)
+        if counts.pieces is not None:
+            per_class = counts.pieces.T @ per_class
+        kept = per_class.sum(axis=1) >= min_comments
+        per_class = per_class[kept]
+        idf = 1 + np.log((1 + len(labels)) / (1 + np.minimum(per_class.sum(axis=1), len(labels))))
+        plain = cls(counts.keys[kept], idf.astype(np.float32), np.ones(len(idf), np.float32))
+        if not refined or not kept.any():
+            return plain
+        # Wang and Manning's log-count ratio: terms that favour one class are penalised less.
+        shares = (per_class + 1) / (per_class + 1).sum(axis=0)
+        contrast = np.abs(np.log(shares[:, 0] / shares[:, 1])) ** 0.75
+        mass = per_class.sum(axis=1) * idf**2
+        typical = np.sqrt(mass @ contrast**2 / mass.sum()) or 1
+        return replace(plain, contrast=(contrast / typical).astype(np.float32))
+
+    def transform(self, counts: Counts) -> csr_matrix | Factored:
+        rows = counts.matrix.copy()
+        rows.data = 1 + np.log(rows.data)
+        if counts.pieces is None:
+            rows = self._weighted(rows, counts.keys)
+            _divide_rows(rows, _squared_lengths(rows))
+            rows.data *= self.contrast[rows.indices]
+            return rows
+        pieces = self._weighted(counts.pieces, counts.keys)
+        # Lengths leave out the n-grams that different words share, which spares the product.
+        _divide_rows(rows, rows.power(2) @ _squared_lengths(pieces))
+        pieces.data *= self.contrast[pieces.indices]
+        return Factored(rows, pieces)
+
+    def _weighted(self, matrix: csr_matrix, keys: np.ndarray) -> csr_matrix:
+        columns = _positions(self.keys, keys)[matrix.indices]
+        known = columns >= 0
+        starts = np.r_[0, np.cumsum(known)][matrix.indptr]
+        columns = columns[known]
+        shape = matrix.shape[0], max(len(self.keys), 1)
+        return csr_matrix((matrix.data[known] * self.idf[columns], columns, starts), shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary(Stored):
+    """Token sequences for the CNNs, as the rows of a ragged matrix; 1 is an unknown token."""
+
+    keys: np.ndarray
+
+    @classmethod
+    def fit(cls, tokens: Tokens) -> Self:
+        repeated = np.bincount(tokens.ids, minlength=tokens.n_terms) > 1
+        return cls(np.unique(term_keys(tokens.terms)[repeated]))
+
+    def transform(self, tokens: Tokens) -> csr_matrix:
+        ids = _positions(self.keys, term_keys(tokens.terms))[tokens.ids] + 2
+        lengths = np.diff(tokens.offsets)
+        places = np.arange(len(ids)) - np.repeat(tokens.offsets[:-1], lengths)
+        return csr_matrix((ids, places, tokens.offsets), (len(tokens), lengths.max(initial=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class RawText(Stored):
+    def transform(self, comments: np.ndarray) -> list[str]:
+        return list(comments)
+
+
+FittedBlock = UnitRange | Standardized | TfIdf | Vocabulary | RawText
+
+
+def fit_block(block: Block, raw: Any, labels: np.ndarray) -> FittedBlock:
+    match block.kind:
+        case "features":
+            return Standardized.fit(raw, logarithm=True) if block.refined else UnitRange.fit(raw)
+        case "encoder":
+            return Standardized.fit(raw, logarithm=False)
+        case "preprocessing" | "words" | "characters":
+            as_in_paper = block.kind == "preprocessing" and not block.refined
+            return TfIdf.fit(raw, labels, 1 if as_in_paper else 2, block.refined)
+        case "sequence":
+            return Vocabulary.fit(raw)
+        case "text":
+            return RawText()
+
+
+def _positions(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Where each key stands among the sorted `known`, or -1."""
+    if not len(known):
+        return np.full(len(keys), -1, np.int32)
+    places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+    return np.where(known[places] == keys, places, -1).astype(np.int32)
+
+
+def _squared_lengths(matrix: csr_matrix) -> np.ndarray:
+    return matrix.power(2) @ np.ones(matrix.shape[1], np.float32)
+
+
+def _divide_rows(matrix: csr_matrix, squared_lengths: np.ndarray) -> None:
+    lengths = np.sqrt(np.where(squared_lengths > 0, squared_lengths, 1))
+    matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))

@@ -1,0 +1,78 @@
+"""The subset study's classifiers on the growing prefixes of one ranking.
+
+The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyström's method).
+"""
+
+import numpy as np
+
+from aggrexp.models.newton import fit_logistic, fit_squared_hinge
+
+_JITTER = 1e-5
+"""Added to the landmarks' kernel, whose single-precision values are only so exact."""
+
+
+class PrefixSolver:
+    """Fits one classifier on the first `size` columns, reusing all it can from the last fit."""
+
+    def __init__(
+        self,
+        classifier: str,
+        train: np.ndarray,
+        labels: np.ndarray,
+        row_weights: np.ndarray,
+        valid: np.ndarray,
+        landmarks: int,
+        seed: int,
+    ) -> None:
+        self._classifier = classifier
+        self._rows = np.vstack([train, valid])
+        self._n_train = len(train)
+        self._signs = np.where(labels, 1.0, -1.0)
+        self._row_weights = row_weights
+        self._start: np.ndarray | None = None
+        self._outputs: np.ndarray | None = None
+        self._size = 0
+        self.weights = np.zeros(0)
+        if classifier == "rbf_svm":
+            self.landmarks = np.random.default_rng(seed).permutation(len(train))[:landmarks]
+            self._distances = np.zeros((len(self._rows), len(self.landmarks)), np.float32)
+
+    def grow(self, size: int) -> None:
+        """Take in the columns up to `size`, which never shrinks."""
+        if self._classifier == "rbf_svm":
+            for column in self._rows[:, self._size : size].T.astype(np.float32):
+                gaps = column[:, None] - column[self.landmarks]
+                self._distances += np.square(gaps, out=gaps)
+        elif size > self._size:
+            self._design = np.column_stack([self._rows[:, :size], np.ones(len(self._rows))])
+        self._size = size
+
+    def fit(self, C: float, gamma: float = 0.0) -> np.ndarray:
+        """Fit, and return the scores of the validation rows."""
+        if self._classifier == "rbf_svm":
+            design, penalty = self._kernel(gamma)
+        else:
+            design, penalty = self._design, np.eye(self._size + 1)
+        if self._classifier != "linear_svm":
+            penalty[-1, -1] = _JITTER  # Of scikit-learn's three, only LinearSVC shrinks its bias.
+        solve = fit_logistic if self._classifier == "logistic" else fit_squared_hinge
+        self.weights, self._outputs = solve(
+            design[: self._n_train], self._signs, C * self._row_weights, penalty, self._start
+        )
+        return design[self._n_train :] @ self.weights
+
+    def keep(self) -> None:
+        """Start later fits from the last one."""
+        self._start = self._outputs
+
+    def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+        exponents = self._distances * np.float32(-gamma)
+        # Denormal numbers, which exp would give below this, slow every later product.
+        np.maximum(exponents, -40, out=exponents)
+        count = len(self.landmarks)
+        design = np.empty((len(exponents), count + 1))
+        design[:, :count] = np.exp(exponents, out=exponents)
+        design[:, count] = 1
+        penalty = _JITTER * np.eye(count + 1)
+        penalty[:count, :count] += design[self.landmarks, :count]
+        return design, penalty

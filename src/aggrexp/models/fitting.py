@@ -1,0 +1,54 @@
+"""Fits members on one set of rows, sharing whatever they have in common."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from aggrexp.config import Settings
+from aggrexp.models.blocks import FittedBlock, Vocabulary, fit_block
+from aggrexp.models.classifiers import CLASSIFIERS
+from aggrexp.models.inputs import take
+from aggrexp.models.joined import Joined
+from aggrexp.models.member import FittedMember, join
+from aggrexp.models.recipe import Block, Member
+from aggrexp.models.training import Training
+
+
+class Fitter:
+    """Everything that learns, from scaling to SMOTE, sees only `rows`."""
+
+    def __init__(
+        self, raw: Callable[[Block], Any], labels: np.ndarray, rows: np.ndarray, settings: Settings
+    ) -> None:
+        self._raw, self._rows, self._labels, self._settings = raw, rows, labels[rows], settings
+        self._blocks: dict[Block, tuple[FittedBlock, Any]] = {}
+        self._trainings: dict[object, Training] = {}
+
+    def fit(self, member: Member) -> FittedMember:
+        classifier = CLASSIFIERS[member.classifier]
+        weights = {block.weight_name for block in member.blocks}
+        params = {name: value for name, value in member.params.items() if name not in weights}
+        with warnings.catch_warnings():
+            # A search visits extreme penalties on purpose; their scores tell how they fared.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            scorer = classifier.fit(self.prepare(member), classifier.defaults | params)
+        return FittedMember(member, [self._block(block)[0] for block in member.blocks], scorer)
+
+    def prepare(self, member: Member) -> Training:
+        fitted, parts = zip(*map(self._block, member.blocks), strict=True)
+        n_terms = len(fitted[0].keys) + 2 if isinstance(fitted[0], Vocabulary) else 0
+        X = join(member, parts)
+        training = Training(X, self._labels, member.balance, self._settings, n_terms)
+        if isinstance(X, Joined):
+            return training
+        return self._trainings.setdefault((member.blocks, member.balance), training)
+
+    def _block(self, block: Block) -> tuple[FittedBlock, Any]:
+        if block not in self._blocks:
+            raw = take(self._raw(block), self._rows)
+            fitted = fit_block(block, raw, self._labels)
+            self._blocks[block] = fitted, fitted.transform(raw)
+        return self._blocks[block]

@@ -1,0 +1,93 @@
+"""Fitted classifiers. Each gives a score that is positive for an aggressive comment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+from scipy.special import logit
+
+from aggrexp.models.stored import Stored
+
+
+class Scorer(Protocol):
+    def score(self, X: Any) -> np.ndarray: ...
+
+    def save(self, folder: Path) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScorer(Stored):
+    weights: np.ndarray
+    bias: float
+
+    def score(self, X: Any) -> np.ndarray:
+        return X @ self.weights + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class KernelScorer(Stored):
+    """An RBF SVM, on its support vectors or on landmarks."""
+
+    points: np.ndarray
+    weights: np.ndarray
+    bias: float
+    gamma: float
+
+    def score(self, X: np.ndarray) -> np.ndarray:
+        chunks = np.array_split(X, 1 + len(X) // 1000)
+        kernels = (rbf_kernel(chunk, self.points, self.gamma) for chunk in chunks)
+        return np.concatenate([kernel @ self.weights for kernel in kernels]) + self.bias
+
+
+def rbf_kernel(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
+    # Not scikit-learn's: importing that would add a second to the start of `predict`.
+    rows = rows.astype(points.dtype, copy=False)
+    exponents = (2 * gamma * rows) @ points.T
+    exponents -= gamma * np.einsum("ij,ij->i", rows, rows)[:, None]
+    exponents -= gamma * np.einsum("ij,ij->i", points, points)
+    return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)
+
+
+@dataclass(frozen=True, eq=False)
+class BoostedScorer(Stored):
+    """XGBoost's trees, in its own stable format, over the `columns` that they may use."""
+
+    model: np.ndarray
+    columns: np.ndarray
+
+    @cached_property
+    def _booster(self) -> Any:
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.model.tobytes()))
+
+    def score(self, X: Any) -> np.ndarray:
+        margins = self._booster.inplace_predict(X[:, self.columns], predict_type="margin")
+        return margins.astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorScorer:
+    """A scikit-learn classifier with probabilities."""
+
+    estimator: Any
+
+    def score(self, X: Any) -> np.ndarray:
+        import sklearn
+
+        with sklearn.config_context(working_memory=128):
+            return logit(np.clip(self.estimator.predict_proba(X)[:, 1], 0.005, 0.995))
+
+    def save(self, folder: Path) -> None:
+        import skops.io
+
+        skops.io.dump(self.estimator, folder / "estimator.skops")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        import skops.io
+
+        trusted = ["sklearn.tree._tree.Tree", "scipy.sparse._csr.csr_matrix"]
+        return cls(skops.io.load(folder / "estimator.skops", trusted=trusted))

@@ -1,0 +1,20 @@
+"""Saves fitted parts as plain arrays, which any later version can read and which run no code."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """The names of a subclass and of its fields are part of the model format."""
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "arrays.npz", **{f.name: getattr(self, f.name) for f in fields(self)})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
+            return cls(**{name: arrays[name][()] for name in arrays.files})

@@ -1,0 +1,179 @@
+"""What a `select` found, as stored with its parent run. It holds no comment text."""
+
+import io
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.metrics import precision_recall_curve
+
+from aggrexp.corpus.corpus import Corpus
+from aggrexp.features.density import Density
+from aggrexp.search import analysis
+from aggrexp.search.choice import within_noise
+from aggrexp.search.data import WHOLE, Data
+from aggrexp.search.finalists import BASELINE
+from aggrexp.search.metrics import confusion
+from aggrexp.search.results import Event, Result, Skipped, finished
+from aggrexp.tracking.runs import corpus_facts
+
+FORMAT = 1
+_TABLES = ("leaderboard", "trials", "skipped", "densities", "classifiers")
+_TOP_FEATURES, _MISTAKES, _CURVE_POINTS = 12, 20, 200
+
+
+@dataclass(frozen=True)
+class Findings:
+    run_id: str
+    corpus: dict[str, Any]
+    folds: int
+    winner: dict[str, Any]
+    baseline: dict[str, Any] | None
+    smallest_subset: dict[str, Any] | None
+    """The smallest within one standard error of the best subset."""
+    test: dict[str, float]
+    curves: dict[str, Any]
+    """The winner's precision-recall curve, confusion counts and calibration, held out."""
+    mistakes: list[dict[str, Any]]
+    """The winner's most confident errors out of fold, by row number."""
+    rankings: dict[str, list[str]]
+    distributions: dict[str, dict[str, list[float]]]
+    """For each top feature, the edges of its bins and each class's counts."""
+    totals: dict[str, float]
+    warnings: list[str]
+    leaderboard: pd.DataFrame
+    trials: pd.DataFrame
+    skipped: pd.DataFrame
+    densities: pd.DataFrame
+    classifiers: pd.DataFrame
+
+    def files(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        tables = {name: values.pop(name) for name in _TABLES}
+        tables = {name: table for name, table in tables.items() if len(table)}
+        manifest = {"format": FORMAT, "tables": list(tables)} | values
+        return {"findings.json": json.dumps(manifest)} | {f"{n}.csv": t for n, t in tables.items()}
+
+    @classmethod
+    def from_files(cls, read: Callable[[str], bytes]) -> Self:
+        values = json.loads(read("findings.json"))
+        del values["format"]
+        tables = dict.fromkeys(_TABLES, pd.DataFrame())
+        for name in values.pop("tables"):
+            tables[name] = pd.read_csv(io.BytesIO(read(f"{name}.csv")), dtype={"run_id": str})
+        return cls(**values, **tables)
+
+
+def collect_findings(
+    *,
+    run_id: str,
+    run_ids: Mapping[str, str],
+    corpus: Corpus,
+    data: Data,
+    events: list[Event],
+    densities: Mapping[str, Density],
+    features: pd.DataFrame | None,
+    winner: Result,
+    test: dict[str, float],
+    test_log_odds: np.ndarray,
+    warnings: list[str],
+) -> Findings:
+    def brief(result: Result) -> dict[str, Any]:
+        return (
+            {"run_id": run_ids[result.name], "name": result.name} | result.params | result.metrics
+        )
+
+    assert winner.recipe.decision and winner.log_odds is not None
+    settings, dev, held_out = data.settings, data.split.dev, data.split.test
+    results, subsets = finished(events), finished(events, "subsets")
+    as_good = within_noise(subsets, settings.folds) if subsets else []
+    smallest = min(as_good, key=lambda result: result.metrics["n_features"], default=None)
+    rankings = {name: list(per_fold[WHOLE]) for name, per_fold in data.rankings.items()}
+    top = rankings.get("combined", next(iter(rankings.values()), []))[:_TOP_FEATURES]
+    spent = analysis.energy(sum(result.metrics["runtime_s"] for result in results), settings.energy)
+    saved = analysis.energy(analysis.seconds_saved(events), settings.energy)
+    skipped = sorted((e.study, e.name, e.reason) for e in events if isinstance(e, Skipped))
+    leaderboard = analysis.leaderboard(events)
+    return Findings(
+        run_id=run_id,
+        corpus=corpus_facts(corpus)
+        | {
+            "digest": corpus.digest,
+            "copies": len(corpus) - len(np.unique(corpus.keys)),
+            "development": len(dev),
+            "held_out": len(held_out),
+            "notes": list(corpus.notes),
+            "demonstration": corpus.source == "sample",
+        },
+        folds=settings.folds,
+        winner=brief(winner) | {"threshold": winner.recipe.decision.threshold},
+        baseline=next((brief(result) for result in results if result.name == BASELINE), None),
+        smallest_subset=brief(smallest) if smallest else None,
+        test=test,
+        curves=_curves(corpus.labels[held_out], test_log_odds, winner.recipe.decision.threshold),
+        mistakes=_mistakes(corpus, dev, winner.log_odds, winner.recipe.decision.threshold),
+        rankings=rankings,
+        distributions={} if features is None else _distributions(features, corpus.labels, dev, top),
+        totals={"runs": len(run_ids), "skipped": len(skipped)}
+        | spent
+        | {f"saved_{name}": value for name, value in saved.items()},
+        warnings=warnings,
+        leaderboard=leaderboard.assign(run_id=leaderboard["name"].map(run_ids)),
+        trials=pd.DataFrame(
+            {"name": result.name, "study": result.study, "trial": number} | trial
+            for result in results
+            for number, trial in enumerate(result.trials)
+        ),
+        skipped=pd.DataFrame(skipped, columns=["study", "name", "reason"]),
+        densities=analysis.densities_table(densities),
+        classifiers=analysis.classifiers_table(events),
+    )
+
+
+def _curves(labels: np.ndarray, log_odds: np.ndarray, threshold: float) -> dict[str, Any]:
+    probability = expit(log_odds)
+    precision, recall, _ = precision_recall_curve(labels, probability)
+    points = np.unique(np.linspace(0, len(recall) - 1, _CURVE_POINTS).astype(int))
+    rows = pd.DataFrame({"predicted": probability, "observed": labels})
+    bins = rows.groupby(np.minimum(10 * probability, 9).astype(int))
+    counts = confusion(labels, probability >= threshold).tolist()
+    return {
+        "precision": precision[points].tolist(),
+        "recall": recall[points].tolist(),
+        "confusion": dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True)),
+        "calibration": bins.mean().assign(comments=bins.size()).to_dict("list"),
+    }
+
+
+def _mistakes(
+    corpus: Corpus, dev: np.ndarray, log_odds: np.ndarray, threshold: float
+) -> list[dict[str, Any]]:
+    labels, probability = corpus.labels[dev], expit(log_odds[dev])
+    rows = pd.DataFrame({"row": corpus.rows[dev], "aggressive": labels, "probability": probability})
+    rows = rows.assign(gap=abs(probability - labels))[(probability >= threshold) != labels]
+    # Half from each class, or a rare class's misses would fill the list.
+    worst = rows.sort_values("gap", ascending=False, kind="stable").groupby("aggressive")
+    return worst.head(_MISTAKES // 2).drop(columns="gap").to_dict("records")
+
+
+def _distributions(
+    features: pd.DataFrame, labels: np.ndarray, dev: np.ndarray, names: Sequence[str]
+) -> dict[str, dict[str, list[float]]]:
+    found = {}
+    for name in names:
+        values = features[name].to_numpy()[dev]
+        low, high = values.min(), np.quantile(values, 0.99, method="higher")
+        high = high if high > low else values.max()
+        counted = high - low <= 30 and (values == values.round()).all()
+        edges = np.arange(low - 0.5, high + 1) if counted else np.linspace(low, high + 1e-9, 26)
+        clipped = np.minimum(values, high)  # The last bin takes the long tail.
+        found[name] = {
+            "edges": edges.tolist(),
+            "calm": np.histogram(clipped[~labels[dev]], edges)[0].tolist(),
+            "aggressive": np.histogram(clipped[labels[dev]], edges)[0].tolist(),
+        }
+    return found

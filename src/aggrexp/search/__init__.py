@@ -1,0 +1,1 @@
+"""The studies: functions from data and settings to streams of plain results."""

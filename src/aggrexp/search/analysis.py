@@ -1,0 +1,77 @@
+"""What the preprocessing study says about density, and what skipping saved."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from aggrexp.config import EnergySettings
+from aggrexp.features.density import Density
+from aggrexp.features.preprocessing import TAGS_ONLY
+from aggrexp.search.metrics import Metrics
+from aggrexp.search.preprocessings import STUDY, TUNED
+from aggrexp.search.results import Event, Result, Skipped, finished
+
+_NEAR_BEST = 0.01
+
+
+def energy(seconds: float, settings: EnergySettings) -> Metrics:
+    """Estimates: time multiplied by a stated wattage."""
+    watt_hours = seconds * settings.watts / 3600
+    return {"energy_wh": watt_hours, "co2_g": watt_hours * settings.grams_co2_per_kwh / 1000}
+
+
+def leaderboard(events: Sequence[Event]) -> pd.DataFrame:
+    """A row for each candidate that finished, best first."""
+    rows = [{"name": r.name} | r.params | r.metrics for r in finished(list(events))]
+    first = ["name", "study", "classifier", "f1", "f1_std", "n_features", "feature_density"]
+    table = pd.DataFrame(rows)
+    return table[[*first, *(name for name in table if name not in first)]]
+
+
+def densities_table(densities: Mapping[str, Density]) -> pd.DataFrame:
+    """The paper's Table 2."""
+    rows = [(name, found.distinct, found.total, found.density) for name, found in densities.items()]
+    table = pd.DataFrame(rows, columns=["preprocessing", "distinct", "total", "density"])
+    return table.sort_values(["density", "preprocessing"], ignore_index=True)
+
+
+def classifiers_table(events: Sequence[Event]) -> pd.DataFrame:
+    """The paper's Table 3. As there, the correlation leaves out the tags-only preprocessings."""
+    results = [r for r in _untuned(events) if "preprocessing" in r.params]
+    rows = []
+    for classifier in dict.fromkeys(result.recipe.classifier for result in results):
+        own = [result for result in results if result.recipe.classifier == classifier]
+        near = [r.metrics["feature_density"] for r in own if r.f1 >= own[0].f1 - _NEAR_BEST]
+        points = pd.DataFrame(
+            [r.metrics for r in own if r.params["preprocessing"] not in TAGS_ONLY],
+            columns=["feature_density", "f1", "f1_macro"],
+        )
+        correlations = points.corr(min_periods=5)["feature_density"]
+        rows.append(
+            {
+                "classifier": classifier,
+                "runs": len(own),
+                "best_preprocessing": own[0].params["preprocessing"],
+                "best_f1": own[0].f1,
+                "best_f1_macro": max(result.metrics["f1_macro"] for result in own),
+                "density_low": min(near),
+                "density_high": max(near),
+                "correlation": correlations["f1"],
+                "correlation_macro": correlations["f1_macro"],
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def seconds_saved(events: Sequence[Event]) -> float:
+    """Each skipped preprocessing candidate counts as its classifier's mean run."""
+    times: dict[str, list[float]] = {}
+    for result in _untuned(events):
+        times.setdefault(result.recipe.classifier, []).append(result.metrics["runtime_s"])
+    skipped = (e.name for e in events if isinstance(e, Skipped) and e.study == STUDY)
+    return float(sum(np.mean(times.get(name.rpartition(" · ")[2], 0)) for name in skipped))
+
+
+def _untuned(events: Sequence[Event]) -> list[Result]:
+    return [result for result in finished(list(events), STUDY) if not result.name.endswith(TUNED)]

@@ -1,0 +1,48 @@
+"""All that a worker needs to score candidates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aggrexp.config import Settings
+from aggrexp.corpus.split import Split
+from aggrexp.models.inputs import Inputs
+from aggrexp.models.recipe import Block, Member
+
+Ranking = tuple[str, ...]
+WHOLE = -1
+"""In place of a fold's number: the whole development set."""
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    inputs: Inputs
+    labels: np.ndarray
+    split: Split
+    settings: Settings
+    rankings: Mapping[str, Sequence[Ranking]] = field(default_factory=dict)
+    """Each ranking as found in each fold's training rows, and last in the development set."""
+
+    def rows(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows to fit and the rows to score."""
+        return (self.split.dev, self.split.test) if fold == WHOLE else self.split.folds[fold]
+
+    def thinned(self, rows: np.ndarray) -> np.ndarray:
+        """At most `subsets.max_rows` of the rows, with the classes in the same proportion."""
+        share = self.settings.subsets.max_rows / len(rows)
+        if share >= 1:
+            return rows
+        shuffled = np.random.default_rng(self.settings.seed).permutation(rows)
+        classes = shuffled[self.labels[shuffled]], shuffled[~self.labels[shuffled]]
+        return np.sort(np.concatenate([of[: max(int(share * len(of)), 10)] for of in classes]))
+
+    def in_fold(self, member: Member, fold: int) -> Member:
+        """The member with each subset as that fold's own ranking gives it."""
+
+        def ranked(block: Block) -> Block:
+            if not (block.features and block.name):
+                return block
+            return block.but(features=self.rankings[block.name][fold][: len(block.features)])
+
+        return member.but(blocks=tuple(map(ranked, member.blocks)))

@@ -1,0 +1,67 @@
+"""From out-of-fold scores to calibrated probabilities and a threshold."""
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn.metrics import precision_recall_curve
+
+from aggrexp.config import FinalSettings
+from aggrexp.models.newton import fit_logistic
+from aggrexp.models.recipe import Decision
+
+_LEAST_WEIGHT = 1e-3
+
+
+def fit_decision(scores: np.ndarray, labels: np.ndarray, settings: FinalSettings) -> Decision:
+    """Platt's scaling for one column of scores; for several, that is stacking."""
+    mean, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
+    standard = (scores - mean) / spread
+    signs, costs = 2.0 * labels - 1, np.ones(len(labels))
+    kept, weights = list(range(scores.shape[1])), np.zeros(scores.shape[1])
+    while True:
+        design = np.column_stack([standard[:, kept], costs])
+        penalty = np.diag([*np.ones(len(kept)), 1e-6])
+        solution, _ = fit_logistic(design, signs, costs, penalty, tolerance=1e-8)
+        if len(kept) == 1 or solution[:-1].min() > 0:
+            break
+        # A member that counts against its own verdict is fitting noise, so it is left out.
+        del kept[int(solution[:-1].argmin())]
+    weights[kept] = np.maximum(solution[:-1], _LEAST_WEIGHT) / spread[kept]
+    bias = solution[-1] - weights @ mean
+    threshold = expit(_cut(scores @ weights + bias, labels, settings))
+    return Decision(weights=tuple(weights), bias=bias, threshold=threshold)
+
+
+def cross_fitted(
+    scores: np.ndarray, labels: np.ndarray, folds: tuple, settings: FinalSettings
+) -> np.ndarray:
+    """Each fold's distance above a threshold that was set, like the stack, on the other folds."""
+    margins = np.full(len(labels), np.nan)
+    for train, valid in folds:
+        decision = fit_decision(scores[train], labels[train], settings)
+        margins[valid] = (
+            scores[valid] @ decision.weights + decision.bias - logit(decision.threshold)
+        )
+    return margins
+
+
+def _cut(log_odds: np.ndarray, labels: np.ndarray, settings: FinalSettings) -> float:
+    if not (settings.precision or settings.recall):
+        return _cut_for_f1(log_odds, labels)
+    precision, recall, cuts = precision_recall_curve(labels, log_odds)
+    if settings.recall:
+        at = np.flatnonzero(recall[:-1] >= settings.recall)[-1]
+    else:
+        reachable = min(settings.precision or 0, precision[:-1].max())
+        at = np.flatnonzero(precision[:-1] >= reachable)[0]
+    return float(np.clip(cuts[at] - 1e-7, -30, 30))
+
+
+def _cut_for_f1(log_odds: np.ndarray, labels: np.ndarray) -> float:
+    """The peak of the smoothed F1 curve. The raw curve's peak is mostly noise."""
+    edges = np.histogram_bin_edges(np.clip(log_odds, -8, 8), 400)
+    centres = (edges[:-1] + edges[1:]) / 2
+    width = min(log_odds.std() + 1e-9, 1) * 0.7 * min(labels.sum(), (~labels).sum()) ** -0.2
+    above = expit((centres - centres[:, None]) / width)
+    bins = np.clip(np.digitize(log_odds, edges) - 1, 0, len(centres) - 1)
+    flagged, caught = (above @ np.bincount(bins, w, len(centres)) for w in (None, labels))
+    return float(centres[np.argmax(caught / (flagged + labels.sum()))])

@@ -1,0 +1,93 @@
+"""Scores of a classifier. They are computed here as scikit-learn's checks cost more than a fit."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import rankdata
+
+Metrics = dict[str, float]
+_RESAMPLES = 2000
+
+
+def confusion(labels: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+    """True negatives, false positives, false negatives, true positives."""
+    return np.bincount(2 * labels + flagged, minlength=4)
+
+
+def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """The rates of the confusion counts along the last axis; 0 where there is nothing to rate."""
+    tn, fp, fn, tp = np.moveaxis(counts, -1, 0)
+    f1 = 2 * tp / np.maximum(2 * tp + fp + fn, 1)
+    return {
+        "f1": f1,
+        "f1_macro": (f1 + 2 * tn / np.maximum(2 * tn + fp + fn, 1)) / 2,
+        "precision": tp / np.maximum(tp + fp, 1),
+        "recall": tp / np.maximum(tp + fn, 1),
+        "accuracy": (tp + tn) / (tp + tn + fp + fn),
+    }
+
+
+def f1_score(labels: np.ndarray, flagged: np.ndarray) -> float:
+    return float(rates(confusion(labels, flagged))["f1"])
+
+
+def roc_auc(labels: np.ndarray, scores: np.ndarray) -> float:
+    calm, aggressive = np.sort(scores[~labels]), scores[labels]
+    below = np.searchsorted(calm, aggressive, "left") + np.searchsorted(calm, aggressive, "right")
+    return float(below.mean() / 2 / len(calm))
+
+
+def fold_metrics(folds: Iterable[tuple[np.ndarray, np.ndarray]]) -> Metrics:
+    """Means over folds of (labels, scores), where a positive score means aggressive."""
+    folds = list(folds)
+    per_fold = rates(np.array([confusion(labels, scores > 0) for labels, scores in folds]))
+    return {name: float(values.mean()) for name, values in per_fold.items()} | {
+        "f1_std": float(per_fold["f1"].std()),
+        "roc_auc": float(np.mean([roc_auc(labels, scores) for labels, scores in folds])),
+    }
+
+
+def held_out_metrics(
+    labels: np.ndarray, log_odds: np.ndarray, threshold: float, units: np.ndarray, seed: int = 0
+) -> Metrics:
+    """Scores with 95% intervals. Rows of one unit (copies, or a group) are resampled together."""
+    probability = expit(log_odds)
+    flagged = probability >= threshold
+    unit_of = np.unique(units, return_inverse=True)[1]
+    per_unit = np.zeros((unit_of.max() + 1, 4))
+    np.add.at(per_unit, (unit_of, 2 * labels + flagged), 1)
+    # Units with equal counts are interchangeable, which makes the bootstrap one multinomial draw.
+    kinds, frequency = np.unique(per_unit, axis=0, return_counts=True)
+    draws = np.random.default_rng(seed).multinomial(
+        len(per_unit), frequency / len(per_unit), _RESAMPLES
+    )
+    resampled = rates(draws @ kinds)
+    metrics = {"calibration_error": calibration_error(labels, probability)}
+    for name, value in rates(per_unit.sum(axis=0)).items():
+        low, high = np.quantile(resampled[name], [0.025, 0.975])
+        metrics |= {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
+    if labels.any() and not labels.all():
+        auc = roc_auc(labels, log_odds)
+        margin = 1.96 * _auc_error(labels, log_odds, unit_of)
+        metrics |= {
+            "roc_auc": auc,
+            "roc_auc_low": max(auc - margin, 0),
+            "roc_auc_high": min(auc + margin, 1),
+        }
+    return metrics
+
+
+def calibration_error(labels: np.ndarray, probability: np.ndarray) -> float:
+    """The mean gap between predicted and real shares, over ten bins of equal width."""
+    bins = np.minimum((10 * probability).astype(int), 9)
+    return float(np.abs(np.bincount(bins, probability - labels)).sum() / len(labels))
+
+
+def _auc_error(labels: np.ndarray, scores: np.ndarray, unit_of: np.ndarray) -> float:
+    """DeLong's standard error, with each unit's influence summed."""
+    ranks, influence = rankdata(scores), np.zeros(len(labels))
+    for side, sign in ((labels, 1), (~labels, -1)):
+        beaten = (ranks[side] - rankdata(scores[side])) / (~side).sum()
+        influence[side] = sign * (beaten - beaten.mean()) / side.sum()
+    return float(np.linalg.norm(np.bincount(unit_of, influence)))

@@ -1,0 +1,95 @@
+"""The thesis's five rankings and the Lasso. A new one is one entry in `RANKINGS`."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.stats import ranksums
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_selection import RFE, f_classif, mutual_info_classif
+from sklearn.linear_model import LassoCV, LogisticRegression
+
+from aggrexp.models.blocks import UnitRange
+from aggrexp.models.training import is_imbalanced
+from aggrexp.search.data import WHOLE, Data, Ranking
+from aggrexp.search.runner import Runner, Task
+
+_LASSO_THRESHOLDS = np.arange(0.000005, 0.25, 0.005)
+
+
+@dataclass
+class Table:
+    """Scaled training rows, without their constant columns."""
+
+    X: np.ndarray
+    labels: np.ndarray
+    seed: int
+    _scores: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def scores(self, ranking: str) -> np.ndarray:
+        if ranking not in self._scores:
+            enough = self.X.shape[1] > 1
+            self._scores[ranking] = RANKINGS[ranking](self) if enough else np.ones(self.X.shape[1])
+        return self._scores[ranking]
+
+    def order(self, ranking: str) -> np.ndarray:
+        return np.argsort(-self.scores(ranking), kind="stable")
+
+
+def _rfe(table: Table) -> np.ndarray:
+    weights = "balanced" if is_imbalanced(table.labels) else None
+    model = LogisticRegression(solver="newton-cholesky", class_weight=weights)
+    return -RFE(model, n_features_to_select=1).fit(table.X, table.labels).ranking_
+
+
+def _lasso(table: Table) -> np.ndarray:
+    # LassoCV cuts its folds in row order, and files are often sorted by label.
+    rows = np.random.default_rng(table.seed).permutation(len(table.X))
+    model = LassoCV(alphas=250, cv=min(5, len(rows)))
+    return np.abs(model.fit(table.X[rows], table.labels[rows].astype(float)).coef_)
+
+
+RANKINGS: dict[str, Callable[[Table], np.ndarray]] = {
+    "t-test": lambda t: f_classif(t.X, t.labels)[0],
+    "ranksum": lambda t: np.abs(ranksums(t.X[t.labels], t.X[~t.labels]).statistic),
+    "mi": lambda t: mutual_info_classif(t.X, t.labels, random_state=t.seed),
+    "combined": lambda t: -np.sum([t.order(r).argsort() for r in ("t-test", "ranksum", "mi")], 0),
+    "rfe": _rfe,
+    "lasso": _lasso,
+}
+"""Each gives a score per column; the highest ranks first."""
+
+
+def rank_features(
+    runner: Runner, data: Data, names: Sequence[str]
+) -> tuple[Data, dict[str, Sequence[int]]]:
+    """`data` with these rankings for every fold, and the subset sizes to try of each."""
+    folds = [*range(len(data.split.folds)), WHOLE] if names else []
+    tasks = [Task(_rank, (fold, tuple(names)), [str(fold)], essential=True) for fold in folds]
+    found = {task.arguments[0]: result for task, result in runner.run("Rankings", data, tasks)}
+    rankings = {name: [found[fold][name][0] for fold in folds] for name in names}
+    return replace(data, rankings=rankings), {name: found[WHOLE][name][1] for name in names}
+
+
+def _rank(data: Data, fold: int, names: Sequence[str]) -> dict[str, tuple[Ranking, Sequence[int]]]:
+    assert data.inputs.features is not None
+    rows = data.thinned(data.rows(fold)[0])
+    values, columns = data.inputs.features.to_numpy(float)[rows], data.inputs.features.columns
+    varies = np.ptp(values, axis=0) > 0
+    scaled = UnitRange.fit(values).transform(values)[:, varies]
+    table = Table(scaled, data.labels[rows], data.settings.seed)
+
+    def sizes(name: str) -> Sequence[int]:
+        if name != "lasso":
+            return range(1, len(columns))
+        passing = {int((table.scores(name) >= least).sum()) for least in _LASSO_THRESHOLDS}
+        return sorted(passing - {0, len(columns)})
+
+    # A column that separates the classes perfectly has an infinite F, and rightly ranks first.
+    with warnings.catch_warnings(), np.errstate(divide="ignore"):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return {
+            name: ((*columns[varies][table.order(name)], *columns[~varies]), sizes(name))
+            for name in names
+        }

@@ -1,0 +1,79 @@
+"""`featurize`: the 68 features of each comment, and the density of each preprocessing."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.split import Split
+from aggrexp.corpus.write import check_writable, write_table
+from aggrexp.errors import AggrexpError
+from aggrexp.search.analysis import densities_table
+from aggrexp.search.data import Data
+from aggrexp.search.preprocessings import measure_densities
+from aggrexp.steps.load import Config, Overrides, Source, checked_settings, load_corpus
+from aggrexp.steps.workspace import open_workspace
+from aggrexp.tracking.runs import corpus_facts, parent_run
+from aggrexp.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class Featurized:
+    run_id: str
+    runtime_s: float
+    corpus: dict[str, Any]
+    densities: pd.DataFrame = field(repr=False)
+    features: pd.DataFrame = field(repr=False)
+    """The feature table, in the order of the input."""
+
+
+def featurize(
+    corpus: Source = "sample",
+    *,
+    out: str | Path | None = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    **flags: Any,
+) -> Featurized:
+    """Compute and cache the features and densities, log them as a run, and write `out`."""
+    started = time.time()
+    settings = checked_settings(config, overrides)
+    file = Path(out) if out else None
+    check_writable(file)
+    corpus = load_corpus(corpus, **flags)
+    if file and str(file.resolve()) == corpus.source:
+        raise AggrexpError(f"--out would overwrite the corpus {corpus.source}. Name another file.")
+    store = Store.open()
+
+    with open_workspace(corpus, settings) as work, parent_run(store, "featurize", corpus) as run:
+        run.log_settings(settings)
+        features = work.features()
+        table = features.assign(**_label_columns(corpus))
+        if file:
+            write_table([table], file)
+
+        densities = densities_table({})
+        if work.reader and "preprocessings" in settings.studies:
+            unsplit = Split(np.arange(len(corpus)), np.arange(0), ())
+            data = Data(work.parsed(), corpus.labels, unsplit, settings)
+            densities = densities_table(measure_densities(work.runner, data))
+
+        means = features.groupby(np.where(corpus.labels, "aggressive", "calm")).mean().T
+        run.log_files({"densities.csv": densities, "features.csv": means.reset_index(names="mean")})
+        metrics = densities.set_index("preprocessing").stack()
+        run.log({f"{what}.{name}": value for (name, what), value in metrics.items()})
+        run.log({"runtime_s": time.time() - started})
+    return Featurized(run.run_id, time.time() - started, corpus_facts(corpus), densities, table)
+
+
+def _label_columns(corpus: Corpus) -> dict[str, np.ndarray]:
+    columns = {"label": corpus.labels.astype(int)}
+    if corpus.held_out is not None:
+        columns["split"] = np.where(corpus.held_out, "test", "dev")
+    if corpus.groups is not None:
+        columns["group"] = corpus.groups
+    return columns

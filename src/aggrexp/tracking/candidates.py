@@ -1,0 +1,135 @@
+"""The child runs of a `select`: one for each candidate, also across interruptions."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from uuid import uuid4
+
+from filelock import FileLock, Timeout
+from mlflow.entities import Run
+
+from aggrexp.cache import Shelf, digest
+from aggrexp.config import EnergySettings
+from aggrexp.corpus.corpus import Corpus
+from aggrexp.errors import AggrexpError, redacted
+from aggrexp.models.recipe import Recipe
+from aggrexp.paths import cache_folder
+from aggrexp.progress import log
+from aggrexp.search.analysis import energy
+from aggrexp.search.results import Result
+from aggrexp.tracking.runs import COMMAND, PARENT, RunLog, parent_run
+from aggrexp.tracking.store import Store
+
+RECIPE, ATTEMPT, WINNER = "aggrexp.recipe", "aggrexp.attempt", "winner"
+WINNER_RUN, FINGERPRINT = "aggrexp.winner_run", "aggrexp.fingerprint"
+
+
+class CandidateLog:
+    """The one writer of child runs. It logs only what an interrupted attempt has not."""
+
+    def __init__(self, parent: RunLog, attempt: str, earlier: list[Run], power: EnergySettings):
+        self.parent, self._store, self._energy = parent, parent.store, power
+        self._tags = {PARENT: parent.run_id, ATTEMPT: attempt}
+        self._earlier = {run.info.run_name: run for run in earlier if RECIPE in run.data.tags}
+        self.run_ids: dict[str, str] = {}
+
+    def add(self, result: Result) -> None:
+        recipe = result.recipe.model_dump_json(exclude_defaults=True)
+        status = "FAILED" if result.error else "FINISHED"
+        found = self._earlier.get(result.name)
+        if found and found.data.tags[RECIPE] == recipe:
+            run = RunLog(self._store, found.info.run_id)
+            if found.data.tags[PARENT] != self.parent.run_id:
+                run.log(tags=self._tags)
+        else:
+            tags = self._tags | {RECIPE: recipe}
+            created = self._store.client.create_run(
+                self._store.experiment_id, None, tags, result.name
+            )
+            found, run = created, RunLog(self._store, created.info.run_id)
+        self.run_ids[result.name] = run.run_id
+        if found.info.status == status:
+            return
+        if result.error:
+            run.log(params=result.params, tags={"error": redacted(result.error)})
+        else:
+            # The thousand subsets' trials are in the parent's table alone, as steps are slow.
+            trials = [t["score"] for t in result.trials] if result.study != "subsets" else []
+            metrics = result.metrics | energy(result.metrics["runtime_s"], self._energy)
+            run.log(metrics, result.params, steps={"trial_score": trials})
+        self._store.client.set_terminated(run.run_id, status)
+
+    def crown(self, winner: Result, test: dict[str, float]) -> None:
+        """Mark the winner, and remove what a retried request or an earlier attempt left over."""
+        metrics = {f"test_{name}": value for name, value in test.items()}
+        RunLog(self._store, self.run_ids[winner.name]).log(metrics, tags={WINNER: "true"})
+        self.parent.log(metrics, tags={WINNER_RUN: self.run_ids[winner.name]})
+        current = set(self.run_ids.values())
+        unfinished = self._store.search({PARENT: self.parent.run_id}, "RUNNING")
+        killed = self._store.search({PARENT: self.parent.run_id}, "KILLED")
+        suspects = {run.info.run_id: run for run in [*self._earlier.values(), *unfinished, *killed]}
+        for run_id, run in suspects.items():
+            if run_id not in current:
+                self._store.client.set_terminated(run_id, "KILLED")
+                self._store.client.delete_run(run_id)
+            elif WINNER in run.data.tags and run_id != self.run_ids[winner.name]:
+                self._store.client.delete_tag(run_id, WINNER)
+
+
+@contextmanager
+def selection_run(
+    store: Store, corpus: Corpus, fingerprint: str, power: EnergySettings
+) -> Iterator[tuple[CandidateLog, Shelf | None]]:
+    """The log of a `select` and its journal, taken over from any interrupted twin."""
+    file = cache_folder("journals") / digest(store.uri, store.experiment_id, fingerprint)
+    with ExitStack() as stack:
+        journal, attempt, earlier = None, uuid4().hex, []
+        # Where the same command is running now, this one goes its own way.
+        with suppress(Timeout):
+            stack.enter_context(FileLock(file.with_suffix(".lock"), timeout=0))
+            journal = Shelf(file)
+            if kept := journal.read([ATTEMPT]):
+                attempt = kept[ATTEMPT].decode()
+                earlier = list(store.search({ATTEMPT: attempt}))
+                log.info("Resuming an interrupted select.")
+            journal.write({ATTEMPT: attempt.encode()})
+        resume = next((run.info.run_id for run in earlier if COMMAND in run.data.tags), None)
+        tags = {ATTEMPT: attempt, FINGERPRINT: fingerprint}
+        with parent_run(store, "select", corpus, resume, tags) as parent:
+            yield CandidateLog(parent, attempt, earlier, power), journal
+        if journal:
+            file.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A candidate as its run recorded it."""
+
+    run: Run
+    selection: Run
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.model_validate_json(self.run.data.tags[RECIPE])
+
+
+def find_candidate(store: Store, run_id: str) -> Candidate:
+    """That child run, or the winner of that `select`."""
+    run = store.run(run_id)
+    if WINNER_RUN in run.data.tags:
+        return Candidate(store.run(run.data.tags[WINNER_RUN]), run)
+    if RECIPE not in run.data.tags:
+        raise AggrexpError(
+            f"The run {run_id} is neither a candidate nor a finished `select`. "
+            "Pick one of the child runs of a `select` in the MLflow UI."
+        )
+    if run.info.status != "FINISHED":
+        cause = run.data.tags.get("error", run.info.status)
+        raise AggrexpError(
+            f"The candidate {run.info.run_name} has no result ({cause}). Pick another."
+        )
+    return Candidate(run, store.run(run.data.tags[PARENT]))
+
+
+def latest_selection(store: Store, tags: dict[str, str] | None = None) -> Run | None:
+    return next(store.search({COMMAND: "select"} | (tags or {}), "FINISHED"), None)

@@ -1,0 +1,81 @@
+"""Logs a detector as an MLflow model that needs nothing but its own requirements."""
+
+import tempfile
+from importlib import metadata
+from pathlib import Path
+
+import mlflow.pyfunc
+from mlflow.entities import LoggedModelOutput
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, Schema
+
+from aggrexp.models.detector import Detector
+from aggrexp.models.inputs import Needs
+from aggrexp.paths import PACKAGE
+from aggrexp.tracking.runs import RunLog
+
+_ALWAYS = "mlflow numpy pandas scipy pydantic pyyaml filelock platformdirs tqdm joblib loky"
+_FOR_PART = {
+    "BoostedScorer": "xgboost",
+    "EstimatorScorer": "scikit-learn skops",
+    "MlpScorer": "torch safetensors",
+    "CnnScorer": "torch safetensors",
+    "TransformerScorer": "torch transformers",
+    "minilm": "onnxruntime tokenizers",
+    "toxic-bert": "torch transformers",
+}
+
+
+def log_model(run: RunLog, detector: Detector, card: str) -> str:
+    """Upload the model, and return its id."""
+    client = run.store.client
+    with tempfile.TemporaryDirectory() as scratch:
+        state, folder = Path(scratch, "detector"), Path(scratch, "model")
+        state.mkdir()
+        detector.save(state)
+        model = client.create_logged_model(run.store.experiment_id, "model", run.run_id)
+        mlflow.pyfunc.save_model(
+            str(folder),
+            python_model=str(Path(__file__).with_name("serving.py")),
+            artifacts={"detector": str(state)},
+            code_paths=[str(PACKAGE)],
+            pip_requirements=requirements(detector),
+            signature=_signature(detector),
+            mlflow_model=Model(run_id=run.run_id, model_id=model.model_id),
+        )
+        (folder / "model_card.md").write_text(card, encoding="utf-8")
+        client.log_model_artifacts(model.model_id, str(folder))
+    client.finalize_logged_model(model.model_id, "READY")
+    client.log_outputs(run.run_id, [LoggedModelOutput(model.model_id, 0)])
+    return model.model_id
+
+
+def requirements(detector: Detector) -> list[str]:
+    """The packages that this detector imports, at their installed versions."""
+    needs = Needs.of(detector.recipe.blocks)
+    parts = [type(member.scorer).__name__ for member in detector.members] + sorted(needs.encoders)
+    wanted = [_ALWAYS, "threadpoolctl", *(_FOR_PART.get(part, "") for part in parts)]
+    if detector.reader:
+        wanted += ["spylls", "nltk" * bool(needs.features), "spacy" * needs.spacy]
+    return [line for name in sorted(set(" ".join(wanted).split())) for line in _pinned(name)]
+
+
+def _pinned(name: str) -> list[str]:
+    if name != "xgboost":
+        # A local build such as 2.13.0+cpu is not on the package index.
+        return [f"{name}=={metadata.version(name).partition('+')[0]}"]
+    from xgboost import __version__
+
+    return [
+        f"xgboost-cpu=={__version__}; sys_platform == 'linux'",
+        f"xgboost=={__version__}; sys_platform != 'linux'",
+    ]
+
+
+def _signature(detector: Detector) -> ModelSignature:
+    if detector.reader:
+        inputs = [ColSpec("string", "text")]
+    else:
+        inputs = [ColSpec("double", name) for name in detector.recipe.features]
+    outputs = [ColSpec("boolean", "aggressive"), ColSpec("double", "probability")]
+    return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))
