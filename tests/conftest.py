@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import client_of_store, working_in
+
+from aggrexp.paths import cache_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -20,3 +23,32 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the research corpora in ../shared/data are absent")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """An empty cache for the tests, but for the downloaded models."""
+    folder = tmp_path_factory.mktemp("cache")
+    for name in ("spacy", "encoders"):
+        (folder / name).symlink_to(cache_folder(name))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AGGREXP_CACHE", str(folder))
+        for name in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_NAME"):
+            patch.delenv(name, raising=False)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Making MLflow's tables takes seconds, so it is done once and copied."""
+    folder = tmp_path_factory.mktemp("empty-store")
+    with working_in(folder):
+        client_of_store()
+    return folder / "mlflow.db"
+
+
+@pytest.fixture
+def project(tmp_path, empty_store):
+    """A working folder with a tracking store of its own."""
+    with working_in(tmp_path, empty_store):
+        yield tmp_path

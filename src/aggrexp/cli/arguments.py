@@ -69,7 +69,7 @@ def _text_flags(parser: ArgumentParser) -> None:
 
 
 def _corpus_flags(parser: ArgumentParser, about: str, required: bool = False) -> None:
-    parser.add_argument("corpus", nargs=None if required else "?", metavar="CORPUS", help=about)  # type: ignore[arg-type]
+    parser.add_argument("corpus", nargs=None if required else "?", metavar="CORPUS", help=about)
     _text_flags(parser)
     parser.add_argument("--label", metavar="COLUMN", help="the labels' column: name or position")
     parser.add_argument("--positive", metavar="VALUE[,VALUE]", help="labels that mean aggressive")

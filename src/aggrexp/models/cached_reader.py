@@ -50,8 +50,8 @@ class CachedReader(Reader):
         rows = self._cached(encoder, encoder_version(encoder), _vectors, encoder, comments)
         return _stacked(rows, np.float32)
 
-    def _start(self, *call: Any) -> Callable[[], np.ndarray]:
-        return partial(*call)  # The workers are busy enough.
+    def _start(self, read: Callable, *arguments: Any) -> Callable[[], np.ndarray]:
+        return partial(read, *arguments)  # The workers are busy enough.
 
     def _cached(
         self, label: str, version: str, compute: Callable, context: Any, comments: list[str]

@@ -96,10 +96,10 @@ class Reader:
             vectors={name: finish() for name, finish in pending.items()},
         )
 
-    def _start(self, *call: Any) -> Callable[[], np.ndarray]:
+    def _start(self, read: Callable, *arguments: Any) -> Callable[[], np.ndarray]:
         """An encoder runs outside the interpreter's lock, so it can overlap with the rest."""
         aside = ThreadPoolExecutor(1)
-        future = aside.submit(*call)
+        future = aside.submit(read, *arguments)
         aside.shutdown(wait=False)
         return future.result
 

@@ -115,7 +115,8 @@ def _size(raw: object) -> tuple[float, float, float]:
     if isinstance(raw, Counts):
         uses = np.asarray(raw.matrix.sum(axis=0, dtype=float)).ravel()
         uses = uses if raw.pieces is None else raw.pieces.T @ uses
-        return np.count_nonzero(uses), np.count_nonzero(uses), uses.sum()
+        distinct = int(np.count_nonzero(uses))
+        return distinct, distinct, uses.sum()
     if not isinstance(raw, np.ndarray):
         return _size(count_tokens(raw))  # type: ignore[arg-type]
     if raw.dtype == object:

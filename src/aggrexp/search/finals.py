@@ -27,10 +27,9 @@ def study_finals(runner: Runner, data: Data, entrants: Sequence[Entrant]) -> Ite
         return
     results = {result.name: result for result in finished(events)}
     pool = [results[e.name] for e in entrants if e.stacked and e.name in results]
-    tasks = []
     if joined := results.get(JOINED):
-        tasks += map(_task, _ablations(joined.member))
-    yield from runner.events(STUDY, data, tasks, "Ablations")
+        tasks = list(map(_task, _ablations(joined.member)))
+        yield from runner.events(STUDY, data, tasks, "Ablations")
     yield from _stacks(Validator(data), pool, joined)
 
 
@@ -55,7 +54,7 @@ def assess(validator: Validator, name: str, parts: Sequence[Result]) -> Result:
     data, settings = validator.data, validator.data.settings.finals
     dev, scores = data.split.dev, np.column_stack([part.scores for part in parts])  # type: ignore[misc]
     decision = fit_decision(scores[dev], data.labels[dev], settings)
-    used = np.flatnonzero(decision.weights)
+    used = [at for at, weight in enumerate(decision.weights) if weight]
     recipe = Recipe(
         members=tuple(parts[at].member for at in used),
         decision=decision.but(weights=tuple(decision.weights[at] for at in used)),

@@ -56,7 +56,9 @@ def study_preprocessings(
         return run(label, [Task(_score, (some,), list(map(run_name, some))) for some in members])
 
     def best(count: int) -> list[str]:
-        return list(dict.fromkeys(r.member.blocks[0].name for r in finished(events)))[:count]
+        """The best so far. If the probes all failed, those nearest to TOK stand in."""
+        names = [result.member.blocks[0].name for result in finished(events)]
+        return list(dict.fromkeys(names or _by_promise(density)))[:count]
 
     if settings.search == "all" or not classifiers:
         yield from grid("Preprocessings", _by_promise(density), classifiers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from aggrexp.features.preprocessing import PREPROCESSINGS
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.progress import log
 
-Source = str | Path | pd.DataFrame | Corpus
+Source: TypeAlias = str | Path | pd.DataFrame | Corpus
 Config = str | Path | None
 Overrides = Mapping[str, Any] | None
 

@@ -5,15 +5,18 @@ from importlib import metadata
 from pathlib import Path
 
 import mlflow.pyfunc
+import pandas as pd
 from mlflow.entities import LoggedModelOutput
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
 
 from aggrexp.models.detector import Detector
 from aggrexp.models.inputs import Needs
 from aggrexp.paths import PACKAGE
 from aggrexp.tracking.runs import RunLog
 
+_EXAMPLE = {"text": "Thanks, that helped."}
 _ALWAYS = "mlflow numpy pandas scipy pydantic pyyaml filelock platformdirs tqdm joblib loky"
 _FOR_PART = {
     "BoostedScorer": "xgboost",
@@ -41,6 +44,7 @@ def log_model(run: RunLog, detector: Detector, card: str) -> str:
             code_paths=[str(PACKAGE)],
             pip_requirements=requirements(detector),
             signature=_signature(detector),
+            input_example=pd.DataFrame([_EXAMPLE if detector.reader else detector.typical]),
             mlflow_model=Model(run_id=run.run_id, model_id=model.model_id),
         )
         (folder / "model_card.md").write_text(card, encoding="utf-8")
@@ -74,8 +78,12 @@ def _pinned(name: str) -> list[str]:
 
 def _signature(detector: Detector) -> ModelSignature:
     if detector.reader:
-        inputs = [ColSpec("string", "text")]
+        # MLflow turns a plain list into a table whose one column is named 0. As a string column,
+        # a served list would be padded to its longest comment.
+        plain_list = ColSpec(AnyType(), 0, required=False)  # type: ignore[arg-type]
+        inputs = [plain_list, ColSpec("string", "text", required=False)]
     else:
-        inputs = [ColSpec("double", name) for name in detector.recipe.features]
+        # As doubles, MLflow would refuse the counts, which pandas reads as integers.
+        inputs = [ColSpec(AnyType(), name) for name in detector.recipe.features]
     outputs = [ColSpec("boolean", "aggressive"), ColSpec("double", "probability")]
     return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))

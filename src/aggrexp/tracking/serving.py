@@ -16,22 +16,21 @@ MAX_CHARACTERS = 20_000_000
 
 
 class ServedDetector(PythonModel):
-    # With type hints on `predict`, MLflow would put its own checks before the signature's.
-    _skip_type_hint_validation = True
-
     def load_context(self, context: PythonModelContext) -> None:
         self.detector = Detector.load(Path(context.artifacts["detector"]))
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> pd.DataFrame:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         try:
+            if model_input.columns.empty:
+                raise AggrexpError("Send a list of comments, or a table with a `text` column.")
             _check_size(model_input)
             return self.detector.predict(model_input)
         except AggrexpError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
 
 
-def _check_size(table: Any) -> None:
-    cells = pd.DataFrame(table).to_numpy().ravel() if len(table) <= MAX_COMMENTS else None
+def _check_size(table: pd.DataFrame) -> None:
+    cells = table.to_numpy().ravel() if len(table) <= MAX_COMMENTS else None
     if cells is None or sum(len(c) for c in cells if isinstance(c, str)) > MAX_CHARACTERS:
         raise AggrexpError(
             f"A request takes at most {MAX_COMMENTS:,} comments and {MAX_CHARACTERS:,} characters. "

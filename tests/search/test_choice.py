@@ -1,0 +1,33 @@
+from aggrexp.models.recipe import Block, Member, Recipe
+from aggrexp.search.choice import choose_subset, choose_winner
+from aggrexp.search.results import Result, finished
+from aggrexp.search.tuning import GRID, Tuner, best_params, search_grid
+
+
+def result(name, f1, classifier="logistic", size=1, block=None):
+    member = Member(blocks=(block or Block(kind="words"),), classifier=classifier)
+    return Result("x", name, Recipe(members=(member,)), {"f1": f1, "n_features": size})
+
+
+def test_the_thesis_rule_takes_the_best_of_each_classifiers_smallest_leader():
+    results = [result(f"svm{at}", 0.9 - at / 100, "rbf_svm", 40 - at) for at in range(11)]
+    results += [result("large", 0.95, size=60), result("small", 0.80, size=3)]
+    assert choose_subset(finished(results)).name == "svm9"
+
+
+def test_the_cheaper_finalist_wins_only_a_near_tie():
+    costly = result("costly", 0.9, block=Block(kind="encoder", name="minilm"))
+    assert choose_winner(finished([costly, result("cheap", 0.898)])).name == "cheap"
+    assert choose_winner(finished([costly, result("cheap", 0.896)])).name == "costly"
+
+
+def test_a_range_widens_where_the_best_value_sits_on_its_edge():
+    tuner, start = Tuner({"C": (0.01, 1000.0)}, seed=0, widen=True), {"C": 1000.0}
+    for _ in range(5):
+        start = best_params(tuner.search(lambda batch: [p["C"] for p in batch], start, 8))
+    assert 1000 < start["C"] <= 10_000
+
+
+def test_the_grid_is_the_thesis_grid():
+    trials = search_grid(lambda batch: [0.0], {"C": (1, 2), "gamma": (1, 2)}, seed=0)
+    assert sorted((t["C"], t["gamma"]) for t in trials) == [(c, g) for c in GRID for g in GRID]

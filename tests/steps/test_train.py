@@ -1,0 +1,175 @@
+import importlib.util
+import json
+import warnings
+from pathlib import Path
+
+import mlflow
+import pandas as pd
+import pytest
+from support import (
+    NGRAMS_ONLY,
+    SMALL,
+    children,
+    client_of_store,
+    command,
+    command_json,
+    comments,
+    feature_table,
+    set_flags,
+    working_in,
+)
+
+import aggrexp
+from aggrexp.models.classifiers import CLASSIFIERS, TOKEN_CLASSIFIERS
+
+ONE_JOB = {"jobs": 1}
+ODD = ["", "   ", "?!", "🙂", ":-) ...", "NA", "007", "=1+1", "<script>x</script>", "ｉｄｉｏｔ"]
+
+
+@pytest.fixture(scope="module")
+def selection(tmp_path_factory, empty_store):
+    folder = tmp_path_factory.mktemp("trained")
+    with working_in(folder, empty_store):
+        comments().rename(columns={"label": "verdict"}).assign(x=1).to_csv("talk.csv", index=False)
+        chosen = aggrexp.select("talk.csv", overrides=SMALL, label="verdict")
+        return folder, chosen, aggrexp.train(run=chosen.run_id, overrides=ONE_JOB)
+
+
+@pytest.fixture
+def trained(selection):
+    with working_in(selection[0]):
+        yield selection[1:]
+
+
+def pyfunc(uri):
+    store = f"sqlite:///{Path('mlflow.db').resolve()}"
+    folder = mlflow.artifacts.download_artifacts(uri, tracking_uri=store, registry_uri=store)
+    return mlflow.pyfunc.load_model(folder)
+
+
+def test_the_registered_winner_has_its_own_held_out_score_and_a_card(trained):
+    chosen, result = trained
+    assert result.model == {"name": "aggrexp-talk", "version": 1, "alias": "champion"}
+    assert result.test == pytest.approx(chosen.test)
+    version = client_of_store().get_model_version("aggrexp-talk", "1")
+    assert version.run_id == chosen.best["run_id"]
+    for fact in ("digest", "95% interval", "ms a comment", "probability of", "Muslim"):
+        assert fact in version.description
+
+
+def test_the_mlflow_model_takes_a_list_or_a_table(trained):
+    expected = aggrexp.load_model("models:/aggrexp-talk/1").predict(ODD)
+    assert list(expected) == ["aggressive", "probability"] and expected.notna().all().all()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        model = pyfunc("models:/aggrexp-talk/1")
+    pd.testing.assert_frame_equal(model.predict(ODD), expected)
+    pd.testing.assert_frame_equal(model.predict(pd.DataFrame({"id": 1, "text": ODD})), expected)
+    with pytest.raises(mlflow.MlflowException, match="at most 100,000 comments"):
+        model.predict(pd.DataFrame({"text": ["x" * 100_000] * 201}))
+
+
+def test_a_score_does_not_depend_on_its_batch_and_reads_to_the_end(trained, caplog):
+    model, calm = aggrexp.load_model("models:/aggrexp-talk/1"), "The kettle is on the shelf. " * 400
+    texts = [*ODD, calm, calm + "You are a clueless clown."]
+    together = model.predict(texts)["probability"]
+    alone = [model.predict([text])["probability"][0] for text in texts]
+    assert list(together) == pytest.approx(alone, abs=1e-6)
+    assert together.iloc[-1] > together.iloc[-2]
+    assert len(model.predict(["hello there " * 90_000, "hi"])) == 2
+    assert sum("100,000 characters" in message for message in caplog.messages) == 1
+
+
+@pytest.mark.parametrize("name", ["t-test-21 · rbf_svm", "LEM · sgd_svm", "all blocks · stack"])
+def test_any_run_can_be_registered_and_explained(trained, name):
+    run = next(run for run in children(trained[0].run_id) if run.info.run_name == name)
+    result = command_json("train", "--run", run.info.run_id, "--set", "jobs=1")
+    assert result["best"]["name"] == name
+    uri = f"models:/aggrexp-talk/{result['model']['version']}"
+    found = command_json("predict", "--model", uri, "--explain", "Shut up, you stupid idiot.")
+    reasons = found["predictions"][0]["explanation"]
+    assert max(word["effect"] for word in reasons["words"]) > 0
+    assert reasons["features"] or not name.startswith("t-test")
+
+
+def test_predict_streams_a_file_and_keeps_its_columns(trained):
+    texts = ["=1+1", "you\nclown", "NA"] * 700
+    pd.DataFrame({"id": "007", "comment": texts, "probability": "x"}).to_csv("new.csv", index=False)
+    found = command_json("predict", "--file", "new.csv", "--out", "scores.csv")["predictions"]
+    written = pd.read_csv("scores.csv", dtype=str, keep_default_na=False)
+    assert list(written) == ["id", "comment", "probability", "aggressive", "predicted_probability"]
+    assert list(written["comment"][:3]) == ["'=1+1", "you\nclown", "NA"]
+    assert set(written["id"]) == {"007"} and len(found) == 2100
+    assert list(written["predicted_probability"].map(float)) == [p["probability"] for p in found]
+
+
+def test_evaluate_leaves_out_what_the_model_was_trained_on(trained):
+    comments(300).assign(kind=["a", "b", ""] * 100).to_csv("more.csv", index=False)
+    found = command_json("evaluate", "more.csv", "--by", "kind", "--model", "models:/aggrexp-talk/1")
+    assert (found["corpus"]["trained_on"], found["corpus"]["scored"]) == (150, 150)
+    assert [row["slice"] for row in found["slices"]] == ["(blank)", "a", "b"]
+    assert sum(row["rows"] for row in found["slices"]) == 150
+    logged = client_of_store().get_run(found["run_id"]).data.metrics
+    assert logged["test_f1_low"] < logged["test_f1"] == found["test"]["f1"]
+    assert command("evaluate", "more.csv", "--by", "text")[0] == 2
+
+
+def aliases(name):
+    return {k: int(v) for k, v in client_of_store().get_registered_model(name).aliases.items()}
+
+
+def test_a_weaker_version_is_the_challenger_until_promoted(project, monkeypatch):
+    feature_table(600).to_csv("table.csv", index=False)
+    first = aggrexp.train("table.csv", overrides=SMALL)
+    scores = pyfunc("models:/aggrexp-table@champion").predict(pd.read_csv("table.csv"))
+    assert (scores["aggressive"] == feature_table(600)["label"]).mean() > 0.7
+    assert "scores columns, not text" in command("predict", "hello")[2]
+
+    selection = client_of_store().get_run(first.run_id).data.tags["select_run"]
+    weak = min(children(selection), key=lambda run: run.data.metrics["f1"]).info.run_id
+    second = aggrexp.train(run=weak, overrides=ONE_JOB)
+    assert aliases("aggrexp-table") == {"champion": 1, "challenger": 2}
+    assert f"--run {weak} --promote" in second.promotion
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="torn"):
+        patch.setattr("mlflow.pyfunc.save_model", lambda *a, **k: (_ for _ in ()).throw(OSError("torn")))
+        aggrexp.train(run=weak, promote=True, overrides=ONE_JOB)
+    assert aliases("aggrexp-table")["champion"] == 1
+
+    aggrexp.train(run=weak, promote=True, overrides=ONE_JOB)
+    assert aliases("aggrexp-table")["champion"] == 3
+    assert aggrexp.train("table.csv", overrides=ONE_JOB).model["alias"] == "champion"
+
+    feature_table(601).to_csv("table.csv", index=False)
+    assert "has changed" in command("train", "--run", weak)[2]
+
+
+def test_train_can_set_another_threshold(project):
+    usual = aggrexp.train(comments(400), overrides=NGRAMS_ONLY)
+    eager = aggrexp.train(
+        comments(400), run=usual.best["run_id"], overrides=ONE_JOB | {"finals.recall": 0.99}
+    )
+    assert eager.test["recall"] > max(usual.test["recall"], 0.93)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("classifier", TOKEN_CLASSIFIERS)
+def test_every_classifier_goes_from_select_to_a_served_score(project, classifier):
+    if CLASSIFIERS[classifier].extra and not importlib.util.find_spec("torch"):
+        pytest.skip("needs the extra `neural`")
+    comments(200).sort_values("label")[: 60 if classifier == "transformer" else 150].pipe(
+        lambda calm: pd.concat([calm, comments(200).query("label == 1")[-16:]])
+    ).to_csv("rare.csv", index=False)
+    settings = NGRAMS_ONLY | {
+        "folds": 2, "studies": "preprocessings", "finals.fusion": False,
+        "preprocessings": {"names": "TOK", "classifiers": classifier, "tuned": 0},
+        "neural": {"epochs": 2, "transformer_epochs": 1},
+        "neural.transformer": "distilbert/distilbert-base-uncased",
+    }  # fmt: skip
+    chosen = command_json("select", "rare.csv", *set_flags(settings))
+    (run,) = (r for r in children(chosen["run_id"]) if r.data.params["study"] == "preprocessings")
+    assert run.data.params["classifier"] == classifier
+    aggrexp.train(run=run.info.run_id, overrides=ONE_JOB)
+    served = pyfunc("models:/aggrexp-rare@champion").predict(ODD)
+    assert served["probability"].between(0, 1).all()
+    assert json.dumps(aggrexp.load_model().explain(["go away"]))
