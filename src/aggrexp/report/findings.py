@@ -12,6 +12,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_recall_curve
 
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.errors import AggrexpError
 from aggrexp.features.density import Density
 from aggrexp.search import analysis
 from aggrexp.search.choice import within_noise
@@ -51,6 +52,10 @@ class Findings:
     densities: pd.DataFrame
     classifiers: pd.DataFrame
 
+    def candidates(self, study: str) -> pd.DataFrame:
+        """That study's part of the leaderboard, best first."""
+        return self.leaderboard[self.leaderboard["study"] == study]
+
     def files(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         tables = {name: values.pop(name) for name in _TABLES}
@@ -61,7 +66,11 @@ class Findings:
     @classmethod
     def from_files(cls, read: Callable[[str], bytes]) -> Self:
         values = json.loads(read("findings.json"))
-        del values["format"]
+        if values.pop("format") != FORMAT:
+            raise AggrexpError(
+                f"The run {values['run_id']} was made by another version of aggrexp. "
+                "Open the report.html among its artifacts, or run `select` again."
+            )
         tables = dict.fromkeys(_TABLES, pd.DataFrame())
         for name in values.pop("tables"):
             tables[name] = pd.read_csv(io.BytesIO(read(f"{name}.csv")), dtype={"run_id": str})
@@ -154,7 +163,9 @@ def _mistakes(
 ) -> list[dict[str, Any]]:
     labels, probability = corpus.labels[dev], expit(log_odds[dev])
     rows = pd.DataFrame({"row": corpus.rows[dev], "aggressive": labels, "probability": probability})
-    rows = rows.assign(gap=abs(probability - labels))[(probability >= threshold) != labels]
+    # The digest fixes a row's position among those kept, but not its number in the file.
+    rows = rows.assign(position=dev, gap=abs(probability - labels))
+    rows = rows[(probability >= threshold) != labels]
     # Half from each class, or a rare class's misses would fill the list.
     worst = rows.sort_values("gap", ascending=False, kind="stable").groupby("aggressive")
     return worst.head(_MISTAKES // 2).drop(columns="gap").to_dict("records")

@@ -1,14 +1,41 @@
-"""Puts the findings where people will look: on the parent run."""
+"""Puts the findings where people will look: on the parent run, and in a saved view."""
 
+import html
+import re
+
+from aggrexp.progress import log
 from aggrexp.report.findings import Findings
 from aggrexp.report.summary import summarize, train_command
 from aggrexp.tracking.runs import RunLog
+from aggrexp.tracking.views import save_view
 from aggrexp.workers import Workers
 
 
 def publish(run: RunLog, findings: Findings, workers: Workers, report: bool) -> list[str]:
-    """Log the tables and the summary, and return the summary."""
+    """Log the tables, the summary, the view and the report, and return the summary."""
     summary = summarize(findings)
-    run.log_files(findings.files())
-    run.describe("\n\n".join([*summary, f"Register it with `{train_command(findings)}`."]))
+    run.log_files(findings.files() | (_report_files(findings) if report else {}))
+    advice = f"Register it with `{train_command(findings)}`."
+    run.describe("\n\n".join([*map(plain_markdown, summary), advice]))
+    save_view(run.store, run.run_id, list(findings.leaderboard), len(findings.leaderboard))
     return summary
+
+
+def plain_markdown(text: str) -> str:
+    """Markdown that shows as this text, on one line."""
+    text = html.escape(" ".join(text.split()), quote=False)
+    return re.sub(r"[\\`*_\[\]~|#]|^[-+]", r"\\\g<0>", text)
+
+
+def _report_files(findings: Findings) -> dict[str, bytes]:
+    # Importing matplotlib is a third of the cost, which is also why no worker shares the drawing.
+    from aggrexp.report.figures import draw_figures
+    from aggrexp.report.page import report_page
+
+    try:
+        figures = draw_figures(findings)
+        page = report_page(findings, figures)
+    except Exception as error:  # A fault in a picture must not cost hours of results.
+        log.warning("The report could not be drawn (%r). `aggrexp report` shows where.", error)
+        return {}
+    return {f"figures/{name}.png": png for name, png in figures.items()} | {"report.html": page}

@@ -1,0 +1,78 @@
+"""What several selections have in common: the thesis's “common thread”."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aggrexp.report.findings import Findings
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A feature in one selection."""
+
+    place: int | None
+    higher_in: str | None
+    """The class with the higher mean. Only a top feature has one."""
+
+
+def labelled(selections: Sequence[Findings]) -> dict[str, Findings]:
+    """By the corpus's name, with the start of the run's id where that name repeats."""
+    uses = Counter(findings.corpus["name"] for findings in selections)
+    return {
+        f.corpus["name"] + f" ({f.run_id[:8]})" * (uses[f.corpus["name"]] > 1): f
+        for f in selections
+    }
+
+
+def top_features(selections: Sequence[Findings]) -> dict[str, dict[str, Standing]]:
+    """Each feature that is at the top anywhere, by selection. The most widely shared come first."""
+    ranked = {label: f for label, f in labelled(selections).items() if f.distributions}
+    if len(ranked) < 2:
+        return {}
+    counts = Counter(name for findings in ranked.values() for name in findings.distributions)
+    table = {name: {label: _standing(f, name) for label, f in ranked.items()} for name in counts}
+
+    def order(name: str) -> tuple[int, float]:
+        return -counts[name], sum(standing.place or np.inf for standing in table[name].values())
+
+    return {name: table[name] for name in sorted(table, key=order)}
+
+
+def shared_features(selections: Sequence[Findings]) -> list[str]:
+    features = top_features(selections).items()
+    return [name for name, row in features if all(s.higher_in for s in row.values())]
+
+
+def summarize(selections: Sequence[Findings]) -> list[str]:
+    lines = [
+        f"On {label} the winner is “{f.winner['name']}”, with a held-out F1 of {f.test['f1']:.3f} "
+        f"(95% interval {f.test['f1_low']:.3f} to {f.test['f1_high']:.3f})."
+        for label, f in labelled(selections).items()
+    ]
+    if len({findings.corpus["digest"] for findings in selections}) > 1:
+        lines.append("F1 depends on a corpus's balance, so it does not compare across corpora.")
+    if any(findings.corpus["demonstration"] for findings in selections):
+        lines.append(
+            "The sample is model-written and model-labelled: it says nothing of real data."
+        )
+    ranked = [label for label, f in labelled(selections).items() if f.distributions]
+    if len(ranked) < 2:
+        return [*lines, "Comparing features needs the subset study in at least two selections."]
+    shared, names = shared_features(selections), f"{', '.join(ranked[:-1])} and {ranked[-1]}"
+    if not shared:
+        return [*lines, f"No feature is among the best of all of {names}."]
+    return [*lines, f"Among their best features, {names} share {len(shared)}: {', '.join(shared)}."]
+
+
+def _standing(findings: Findings, feature: str) -> Standing:
+    order = findings.rankings.get("combined") or next(iter(findings.rankings.values()))
+    place = order.index(feature) + 1 if feature in order else None
+    if not (found := findings.distributions.get(feature)):
+        return Standing(place, None)
+    bins = np.arange(len(found["calm"]))
+    return Standing(
+        place, max(("calm", "aggressive"), key=lambda c: np.average(bins, None, found[c]))
+    )
