@@ -1,0 +1,112 @@
+import json
+import re
+from dataclasses import replace
+from unittest.mock import Mock
+
+import pandas as pd
+import pytest
+
+from aggrexp.report import figures
+from aggrexp.report.figures import FIGURES, costs, draw_figures, features, style
+from aggrexp.report.page import comparison_page, report_page
+from aggrexp.report.publish import plain_markdown, publish
+from aggrexp.workers import Workers
+
+
+def sections(page):
+    return set(re.findall(r'<section id="(\w+)"', page.decode()))
+
+
+def artifacts(project, findings, folder=None):
+    return {file.path for file in project.store.client.list_artifacts(findings.run_id, folder)}
+
+
+def test_the_parent_run_holds_every_figure_and_a_report_that_needs_no_network(project):
+    assert artifacts(project, project.comments, "figures") == {f"figures/{n}.png" for n in FIGURES}
+    page = project.stored(project.comments, "report.html")
+    assert sections(page) >= {*FIGURES, "leaderboard", "energy", "corpus", "mistakes"}
+    assert f"aggrexp train --run {project.comments.winner['run_id']}" in page.decode()
+    assert not re.search(rb'(src|href)="(?!data:)|url\(|https?://', page)
+    assert len(page) < 5_000_000
+
+
+def test_no_comment_reaches_the_store(project):
+    files = [*project.folder.glob("mlflow.db*"), *project.folder.glob("mlruns/*/*/artifacts/*.*")]
+    assert any(file.name == "report.html" for file in files)
+    assert not any(b"document.title" in file.read_bytes() for file in files)
+
+
+def test_without_the_report_the_view_is_still_saved(project):
+    assert not artifacts(project, project.table) & {"figures", "report.html"}
+    run = project.store.run(project.table.run_id).info
+    tags = project.store.client.get_experiment(run.experiment_id).tags
+    view = json.loads(json.loads(tags[f"mlflow.sharedViewState.{run.run_id}"])["state"])
+    assert run.run_id in view["searchFilter"]
+    assert "params.`ranking`" in view["selectedColumns"]
+    assert "params.`preprocessing`" not in view["selectedColumns"]
+
+
+def test_a_feature_table_leaves_no_empty_section(project):
+    page = report_page(project.table, draw_figures(project.table))
+    assert "subsets" in sections(page)
+    assert not sections(page) & {"density", "skipped"}
+    assert b"n-gram baseline" not in page
+
+
+def test_the_finals_alone_leave_no_empty_section(project):
+    found, nothing = project.comments, pd.DataFrame()
+    tables = dict.fromkeys(("trials", "skipped", "densities", "classifiers"), nothing)
+    board = found.leaderboard[found.leaderboard["name"] == found.winner["name"]]
+    lone = replace(found, leaderboard=board, rankings={}, distributions={}, mistakes=[], **tables)
+    page = report_page(lone, draw_figures(lone))
+    assert sections(page) == {"winner", "leaderboard", "energy", "corpus"}
+
+
+def test_what_was_skipped_is_drawn_and_explained(project):
+    row = {"study": "preprocessings", "name": "TOK · logistic", "reason": "far from the best"}
+    found = replace(project.comments, skipped=pd.DataFrame([row]))
+    assert b"1 in preprocessings: far from the best" in report_page(found, {})
+    assert "skipped" in [text.get_text() for text in costs.density(found).legends[0].get_texts()]
+
+
+def test_best_trade_offs_beat_everything_faster():
+    runs = pd.DataFrame({"runtime_s": [3, 1, 2, 1, 4], "f1": [0.9, 0.5, 0.6, 0.6, 0.9]})
+    assert list(costs.best_trade_offs(runs).index) == [3, 0]
+
+
+def test_users_text_is_escaped_in_both_pages(project):
+    markup = "</title><img src=x>\ud800"
+    corpus = project.comments.corpus | {"name": markup, "notes": [markup]}
+    found = replace(project.comments, corpus=corpus, warnings=[markup])
+    texts = [markup] * len(found.mistakes)
+    for page in (report_page(found, {}, texts), comparison_page([found, project.table])):
+        assert b"<img src=x>" not in page
+        assert b"&lt;img src=x&gt;" in page
+
+
+def test_dollar_signs_are_not_formulas(project):
+    one = next(iter(project.comments.distributions.values()))
+    with style.house_style():
+        figure = features.distributions(replace(project.comments, distributions={r"$\no{$": one}))
+        assert style.as_png(figure).startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        ("<b>&", "&lt;b&gt;&amp;"),
+        ("![a](b) *c* `d`", r"!\[a\](b) \*c\* \`d\`"),
+        ("- a\n\n# b", r"\- a \# b"),
+        ("F1 is 0.9 (n-grams).", "F1 is 0.9 (n-grams)."),
+    ],
+)
+def test_plain_markdown(text, markdown):
+    assert plain_markdown(text) == markdown
+
+
+def test_a_fault_in_a_figure_keeps_the_results(project, monkeypatch):
+    monkeypatch.setattr(figures, "draw_figures", Mock(side_effect=ValueError))
+    run = Mock(store=project.store, run_id=project.comments.run_id)
+    publish(run, replace(project.comments, warnings=["<b>"]), Workers(), report=True)
+    assert "findings.json" in run.log_files.call_args.args[0]
+    assert "&lt;b&gt;" in run.describe.call_args.args[0]
