@@ -64,7 +64,8 @@ def summarize(selections: Sequence[Findings]) -> list[str]:
     shared, names = shared_features(selections), f"{', '.join(ranked[:-1])} and {ranked[-1]}"
     if not shared:
         return [*lines, f"No feature is among the best of all of {names}."]
-    return [*lines, f"Among their best features, {names} share {len(shared)}: {', '.join(shared)}."]
+    top = max(len(findings.distributions) for findings in selections)
+    return [*lines, f"Of their {top} best features, {names} share: {', '.join(shared)}."]
 
 
 def _standing(findings: Findings, feature: str) -> Standing:

@@ -56,6 +56,11 @@ class Findings:
         """That study's part of the leaderboard, best first."""
         return self.leaderboard[self.leaderboard["study"] == study]
 
+    def places(self) -> pd.DataFrame:
+        """Each feature's place in each ranking, from 1."""
+        orders = self.rankings.items()
+        return pd.DataFrame({name: pd.Series(range(1, len(o) + 1), o) for name, o in orders})
+
     def files(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         tables = {name: values.pop(name) for name in _TABLES}
@@ -103,7 +108,9 @@ def collect_findings(
     smallest = min(as_good, key=lambda result: result.metrics["n_features"], default=None)
     rankings = {name: list(per_fold[WHOLE]) for name, per_fold in data.rankings.items()}
     top = rankings.get("combined", next(iter(rankings.values()), []))[:_TOP_FEATURES]
-    spent = analysis.energy(sum(result.metrics["runtime_s"] for result in results), settings.energy)
+    # A stack's runtime is that of its members, which are counted already.
+    fitted = (result for result in results if not result.name.endswith(" · stack"))
+    spent = analysis.energy(sum(result.metrics["runtime_s"] for result in fitted), settings.energy)
     saved = analysis.energy(analysis.seconds_saved(events), settings.energy)
     skipped = sorted((e.study, e.name, e.reason) for e in events if isinstance(e, Skipped))
     leaderboard = analysis.leaderboard(events)

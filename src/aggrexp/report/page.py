@@ -13,8 +13,8 @@ from aggrexp.report.figures import FIGURES
 from aggrexp.report.findings import Findings
 from aggrexp.report.summary import summarize, train_command
 
-_TOP_FEATURES = 12
-_IN_THE_STORE = "The tracking store holds no comment text; `aggrexp report` adds it locally."
+_LEADERS = 5
+_IN_THE_STORE = "The tracking store holds no comment text; “aggrexp report” adds it locally."
 
 
 def report_page(
@@ -25,14 +25,15 @@ def report_page(
 ) -> bytes:
     """`texts` are those of `findings.mistakes`, in order."""
     skipped = findings.skipped
-    places = pd.DataFrame({name: pd.Series(order) for name, order in findings.rankings.items()})
+    places = findings.places()
+    leading = places[places.index.isin(findings.distributions) | (places.min(axis=1) <= _LEADERS)]
     return _render(
         "report.html.jinja",
         findings=findings,
         summary=summarize(findings),
         command=train_command(findings),
         figures={name: (FIGURES[name], b64encode(png).decode()) for name, png in figures.items()},
-        top_features=places.head(_TOP_FEATURES).fillna(""),
+        top_features=leading.loc[leading.median(axis=1).sort_values(kind="stable").index],
         classifiers=findings.classifiers.to_dict("records"),
         skipped=list(skipped.groupby(["study", "reason"])["name"]) if len(skipped) else [],
         leaderboard=findings.leaderboard.to_dict("records"),

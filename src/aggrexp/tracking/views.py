@@ -14,16 +14,16 @@ from aggrexp.tracking.store import Store
 
 HOST, PORT = "127.0.0.1", 5000
 _VIEW_TAG = "mlflow.sharedViewState."
-_NAME, _CREATED = "attributes.`Run Name`", "runDateAndNestInfo"
+_NAME = "attributes.`Run Name`"
 _COLUMNS = (
     ("tags", WINNER, 80),
     ("metrics", "f1", 90),
     ("metrics", "n_features", 105),
     ("metrics", "feature_density", 130),
     ("metrics", "runtime_s", 100),
-    ("params", "study", 130),
-    ("params", "classifier", 115),
-    ("params", "ranking", 100),
+    ("params", "study", 120),
+    ("params", "classifier", 105),
+    ("params", "ranking", 90),
     ("params", "preprocessing", 135),
 )
 _CHARTS = ("feature_density", "n_features", "runtime_s")
@@ -34,7 +34,7 @@ def save_view(store: Store, run_id: str, logged: Collection[str], runs: int) -> 
     run = store.run(run_id).info
     shown = {*logged, WINNER}
     columns = {f"{kind}.`{name}`": width for kind, name, width in _COLUMNS if name in shown}
-    widths = {_NAME: 340} | columns | {_CREATED: 150}
+    widths = {_NAME: 310} | columns
     state = {
         "searchFilter": f"tags.{PARENT} = '{run_id}'",
         "orderByKey": "metrics.`f1`",

@@ -56,6 +56,7 @@ def _density_axis(axes: Axes, densities: pd.Series) -> None:
     ticks = [0, *(tick for tick in _TICKS if tick >= start)]
     axes.set_xscale("symlog", linthresh=start, linscale=0.25)
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks], fontsize=8)
+    axes.minorticks_off()
     axes.set(xlabel="Feature density", xlim=(-0.2 * start, 1.2 * max(densities.max(), start)))
 
 
@@ -80,7 +81,7 @@ def runtime(findings: Findings) -> Figure | None:
     winner = runs[runs["name"] == findings.winner["name"]]
     (star,) = axes.plot(winner["runtime_s"], winner["f1"], label="winner", **style.STAR)
     star.set_markersize(17)  # It must show around a numbered dot.
-    named = _spaced(front, (high - low) / (2 * _NAMED))
+    named = _spaced(front, (high - low) / 25)
     for number, run in enumerate(named.itertuples(), 1):
         axes.plot(run.runtime_s, run.f1, "o", color=style.INK, ms=4, zorder=6)
         axes.annotate(
@@ -106,10 +107,10 @@ def best_trade_offs(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _spaced(front: pd.DataFrame, step: float) -> pd.DataFrame:
-    """From the best down, those far enough apart for their numbers to be read."""
-    kept, ceiling = [], np.inf
-    for at, f1 in front["f1"][::-1].items():
-        if f1 <= ceiling:
-            kept.append(at)
-            ceiling = f1 - step
-    return front.loc[kept[:_NAMED]]
+    """From the best down, the fastest within each step of F1, so that numbers do not collide."""
+    kept: list[int] = []
+    left = front["f1"]
+    while len(left) and len(kept) < _NAMED:
+        kept.append(left.index[left >= left.max() - step][0])
+        left = left[left < front["f1"][kept[-1]] - step]
+    return front.loc[kept]

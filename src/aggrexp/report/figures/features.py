@@ -13,12 +13,11 @@ _TOP = 10
 
 
 def agreement(findings: Findings) -> Figure | None:
-    orders = findings.rankings.items()
-    places = pd.DataFrame({name: pd.Series(range(len(order)), order) for name, order in orders})
+    places = findings.places()
     if min(places.shape) < 2:
         return None
     top = min(_TOP, len(places) // 2)
-    leading = (places < top).astype(int)
+    leading = (places <= top).astype(int)
     height = 0.8 + 0.33 * len(places.columns)
     figure, (left, right) = style.panels(2, height=height, left=1.05, gap=1.1, top=0.4)
     _matrix(left, places.corr("spearman"), 1, "{:.2f}")

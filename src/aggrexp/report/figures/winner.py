@@ -23,7 +23,7 @@ def held_out(findings: Findings) -> Figure:
 
 
 def _precision_recall(axes: Axes, findings: Findings, share: float) -> None:
-    axes.step(findings.curves["recall"], findings.curves["precision"], where="post", c=style.BLUE)
+    axes.plot(findings.curves["recall"], findings.curves["precision"], color=style.BLUE)
     label = f"the winner's threshold, {findings.winner['threshold']:.2f}"
     axes.plot(findings.test["recall"], findings.test["precision"], label=label, **style.STAR)
     axes.axhline(share, color=style.GREY, ls=":", label="precision by chance")
