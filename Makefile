@@ -20,7 +20,7 @@ select: install
 	@echo "To put the aggrexp command on your PATH:  . .venv/bin/activate"
 
 test: install
-	.venv/bin/python -m pytest -n 2
+	.venv/bin/python -m pytest -n 2 --dist loadfile
 
 # This and the benchmarks need the extras: pip install -c requirements.txt -e ".[neural,dask,dev]"
 lint: install

@@ -1,5 +1,6 @@
 """Runs calls in this process, on local cores or on a Dask cluster, with the same results."""
 
+import gc
 import os
 import pickle
 import signal
@@ -7,6 +8,7 @@ import tempfile
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
@@ -128,7 +130,9 @@ class _Cluster(_Pool):
 
     def share(self, value: T) -> T:
         # As a task's result, unlike scattered data, it is restored when its holder dies.
-        return cast(T, self._client.submit(pickle.loads, pickle.dumps(value), pure=False))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return cast(T, self._client.submit(pickle.loads, pickle.dumps(value), pure=False))
 
     def _submit(self, call: Call) -> Any:
         return self._client.submit(_single_threaded, *call, pure=False)
@@ -181,5 +185,6 @@ def _follow_parent(parent: int, shared_folder: str) -> None:
             file.unlink(missing_ok=True)
         os._exit(1)
 
+    gc.set_threshold(100_000)  # as on the command line
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

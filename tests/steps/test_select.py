@@ -134,7 +134,7 @@ def test_when_all_fail_the_first_cause_is_the_error(project, monkeypatch):
 @pytest.mark.parametrize("corpus", [comments(200, 900), feature_table()], ids=["text", "table"])
 def test_a_spent_budget_still_gives_a_winner(project, corpus):
     result = aggrexp.select(corpus, overrides=SMALL | {"time_budget_s": 0.001})
-    assert result.runs == 1 and result.test["roc_auc"] > 0.6
+    assert result.runs <= 2 and result.test["roc_auc"] > 0.6
     assert "time budget left out" in " ".join(result.summary)
 
 
@@ -158,7 +158,9 @@ def test_an_encoder_that_cannot_be_fetched_is_said_once_and_recorded(project, mo
     monkeypatch.setitem(ENCODERS, "minilm", replace(ENCODERS["minilm"], revision="0" * 40))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     comments().to_csv("c.csv")
-    code, _, err = command("select", "c.csv", *set_flags(NGRAMS_ONLY | {"finals.encoders": "minilm"}))
+    code, _, err = command(
+        "select", "c.csv", *set_flags(NGRAMS_ONLY | {"finals.encoders": "minilm"})
+    )
     assert code == 0 and err.count("without the minilm finalists") == 1
     assert any("missing.minilm" in run.data.tags for run in all_runs())
 

@@ -105,7 +105,9 @@ def test_predict_streams_a_file_and_keeps_its_columns(trained):
 
 def test_evaluate_leaves_out_what_the_model_was_trained_on(trained):
     comments(300).assign(kind=["a", "b", ""] * 100).to_csv("more.csv", index=False)
-    found = command_json("evaluate", "more.csv", "--by", "kind", "--model", "models:/aggrexp-talk/1")
+    found = command_json(
+        "evaluate", "more.csv", "--by", "kind", "--model", "models:/aggrexp-talk/1"
+    )
     assert (found["corpus"]["trained_on"], found["corpus"]["scored"]) == (150, 150)
     assert [row["slice"] for row in found["slices"]] == ["(blank)", "a", "b"]
     assert sum(row["rows"] for row in found["slices"]) == 150
@@ -132,7 +134,9 @@ def test_a_weaker_version_is_the_challenger_until_promoted(project, monkeypatch)
     assert f"--run {weak} --promote" in second.promotion
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="torn"):
-        patch.setattr("mlflow.pyfunc.save_model", lambda *a, **k: (_ for _ in ()).throw(OSError("torn")))
+        patch.setattr(
+            "mlflow.pyfunc.save_model", lambda *a, **k: (_ for _ in ()).throw(OSError("torn"))
+        )
         aggrexp.train(run=weak, promote=True, overrides=ONE_JOB)
     assert aliases("aggrexp-table")["champion"] == 1
 
@@ -142,6 +146,14 @@ def test_a_weaker_version_is_the_challenger_until_promoted(project, monkeypatch)
 
     feature_table(601).to_csv("table.csv", index=False)
     assert "has changed" in command("train", "--run", weak)[2]
+
+
+def test_train_selects_again_when_a_lexicon_has_changed(project):
+    settings, selections = NGRAMS_ONLY | {"text.lexicons.slang": "slang.txt"}, []
+    for words in ("yeet", "yeet", "skibidi"):
+        Path("slang.txt").write_text(words)
+        selections.append(aggrexp.train(comments(), overrides=settings).best["run_id"])
+    assert selections[0] == selections[1] != selections[2]
 
 
 def test_train_can_set_another_threshold(project):

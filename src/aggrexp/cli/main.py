@@ -1,6 +1,7 @@
 """Runs one command, and turns whatever goes wrong into a message and an exit code."""
 
 import errno
+import gc
 import logging
 import os
 import signal
@@ -20,6 +21,8 @@ class _Redacting(logging.Formatter):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The collector's default pace costs over a second while the large libraries are imported.
+    gc.set_threshold(100_000)
     _log_to_stderr()
     # Under `mlflow run`, Ctrl-C arrives as SIGTERM.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

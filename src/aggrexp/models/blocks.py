@@ -76,16 +76,17 @@ class TfIdf(Stored):
         return replace(plain, contrast=(contrast / typical).astype(np.float32))
 
     def transform(self, counts: Counts) -> csr_matrix | Factored:
-        rows = counts.matrix.copy()
-        rows.data = 1 + np.log(rows.data)
+        matrix = counts.matrix
+        rows = csr_matrix((1 + np.log(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
         if counts.pieces is None:
             rows = self._weighted(rows, counts.keys)
-            _divide_rows(rows, _squared_lengths(rows))
+            _divide_rows(rows, _row_sums(rows, rows.data**2))
             rows.data *= self.contrast[rows.indices]
             return rows
         pieces = self._weighted(counts.pieces, counts.keys)
         # Lengths leave out the n-grams that different words share, which spares the product.
-        _divide_rows(rows, rows.power(2) @ _squared_lengths(pieces))
+        per_word = _row_sums(pieces, pieces.data**2)
+        _divide_rows(rows, _row_sums(rows, rows.data**2 * per_word[rows.indices]))
         pieces.data *= self.contrast[pieces.indices]
         return Factored(rows, pieces)
 
@@ -148,8 +149,10 @@ def _positions(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.where(known[places] == keys, places, -1).astype(np.int32)
 
 
-def _squared_lengths(matrix: csr_matrix) -> np.ndarray:
-    return matrix.power(2) @ np.ones(matrix.shape[1], np.float32)
+def _row_sums(matrix: csr_matrix, values: np.ndarray) -> np.ndarray:
+    """The sums of `values`, which stand where the matrix's own do."""
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return np.bincount(rows, values, matrix.shape[0])
 
 
 def _divide_rows(matrix: csr_matrix, squared_lengths: np.ndarray) -> None:

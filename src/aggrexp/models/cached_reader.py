@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -50,8 +49,8 @@ class CachedReader(Reader):
         rows = self._cached(encoder, encoder_version(encoder), _vectors, encoder, comments)
         return _stacked(rows, np.float32)
 
-    def _start(self, read: Callable, *arguments: Any) -> Callable[[], np.ndarray]:
-        return partial(read, *arguments)  # The workers are busy enough.
+    def _begin_vectors(self, comments: list[str], encoder: str) -> np.ndarray:
+        return self.vectors(comments, encoder)  # The workers are busy enough.
 
     def _cached(
         self, label: str, version: str, compute: Callable, context: Any, comments: list[str]

@@ -24,7 +24,6 @@ from aggrexp.models.scorers import (
     KernelScorer,
     LinearScorer,
     Scorer,
-    rbf_kernel,
 )
 from aggrexp.models.training import Training
 
@@ -93,9 +92,10 @@ def _rbf_svm(training: Training, params: Params) -> Scorer:
         model = _fitted(SVC(), training, params)
         return KernelScorer(model.support_vectors_, model.dual_coef_[0], model.intercept_[0], gamma)
     chosen = np.random.default_rng(training.settings.seed).permutation(len(X))[:LANDMARKS]
+    landmarks = KernelScorer(X[chosen], np.zeros(len(chosen)), 0.0, gamma)
     design = np.ones((len(X), len(chosen) + 1))
     for rows in np.array_split(np.arange(len(X)), 1 + len(X) // 2000):
-        design[rows, :-1] = rbf_kernel(X[rows], X[chosen], gamma)
+        design[rows, :-1] = landmarks.kernel(X[rows])
     penalty = 1e-5 * np.eye(len(chosen) + 1)
     penalty[:-1, :-1] += design[chosen, :-1]
     solution, _ = fit_squared_hinge(design, 2.0 * labels - 1, params["C"] * weights, penalty)

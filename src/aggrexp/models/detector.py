@@ -80,8 +80,13 @@ class Detector:
 
     def score_raw(self, raw: Callable[[Block], Any]) -> np.ndarray:
         raw = cache(raw)
-        scores = [fitted.score(list(map(raw, fitted.member.blocks))) for fitted in self.members]
-        return np.column_stack(scores) @ self.decision.weights + self.decision.bias
+        # Members with an encoder go last, as it may still be at work.
+        weighted = sorted(
+            zip(self.members, self.decision.weights, strict=True),
+            key=lambda pair: any(block.kind == "encoder" for block in pair[0].member.blocks),
+        )
+        parts = [weight * m.score(list(map(raw, m.member.blocks))) for m, weight in weighted]
+        return np.sum(parts, axis=0) + self.decision.bias
 
     def save(self, folder: Path) -> None:
         """Write all that scoring needs, so that it needs no network and no cache."""

@@ -4,6 +4,7 @@ The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyst
 """
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from aggrexp.models.newton import fit_logistic, fit_squared_hinge
 
@@ -36,13 +37,14 @@ class PrefixSolver:
         if classifier == "rbf_svm":
             self.landmarks = np.random.default_rng(seed).permutation(len(train))[:landmarks]
             self._distances = np.zeros((len(self._rows), len(self.landmarks)), np.float32)
+            self._design = np.ones((len(self._rows), len(self.landmarks) + 1))
 
     def grow(self, size: int) -> None:
         """Take in the columns up to `size`, which never shrinks."""
         if self._classifier == "rbf_svm":
-            for column in self._rows[:, self._size : size].T.astype(np.float32):
-                gaps = column[:, None] - column[self.landmarks]
-                self._distances += np.square(gaps, out=gaps)
+            added = self._rows[:, self._size : size]
+            if added.size:
+                self._distances += cdist(added, added[self.landmarks], "sqeuclidean")
         elif size > self._size:
             self._design = np.column_stack([self._rows[:, :size], np.ones(len(self._rows))])
         self._size = size
@@ -66,13 +68,12 @@ class PrefixSolver:
         self._start = self._outputs
 
     def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+        count = len(self.landmarks)
         exponents = self._distances * np.float32(-gamma)
         # Denormal numbers, which exp would give below this, slow every later product.
         np.maximum(exponents, -40, out=exponents)
-        count = len(self.landmarks)
-        design = np.empty((len(exponents), count + 1))
+        design = self._design
         design[:, :count] = np.exp(exponents, out=exponents)
-        design[:, count] = 1
         penalty = _JITTER * np.eye(count + 1)
         penalty[:count, :count] += design[self.landmarks, :count]
         return design, penalty

@@ -1,9 +1,10 @@
 """Reads comments into what the blocks start from. Nothing here learns from the corpus."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +30,24 @@ class Inputs:
     features: pd.DataFrame | None = None
     parses: Parses | None = None
     ngrams: Mapping[str, Counts] = field(default_factory=dict)
-    vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    vectors: Mapping[str, np.ndarray | Future] = field(default_factory=dict)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(() if self.features is None else self.features)}
 
     def raw(self, block: Block) -> Any:
         """The block's input, one row per comment."""
         if block.kind == "features":
             assert self.features is not None
-            return self.features[list(block.features)].to_numpy(float)
+            return self.features.to_numpy(float)[:, [*map(self._columns.get, block.features)]]
         if block.kind in ("preprocessing", "sequence"):
             assert self.parses is not None
             tokens = preprocess(self.parses, block.name, block.lowercase)
             return tokens if block.kind == "sequence" else count_tokens(tokens)
         if block.kind == "encoder":
-            return self.vectors[block.name]
+            vectors = self.vectors[block.name]
+            return vectors.result() if isinstance(vectors, Future) else vectors
         return self.comments if block.kind == "text" else self.ngrams[block.kind]
 
 
@@ -87,25 +93,18 @@ class Reader:
 
     def read(self, comments: list[str], blocks: Collection[Block]) -> Inputs:
         needs = Needs.of(blocks)
-        pending = {name: self._start(self.vectors, comments, name) for name in needs.encoders}
+        vectors = {name: self._begin_vectors(comments, name) for name in needs.encoders}
         return Inputs(
             comments=np.array(comments, object) if needs.text else None,
             features=self.features(comments, needs.features) if needs.features else None,
             parses=self.parses(comments, needs.preprocessings) if needs.preprocessings else None,
             ngrams=self.ngrams(comments, needs.ngrams),
-            vectors={name: finish() for name, finish in pending.items()},
+            vectors=vectors,
         )
-
-    def _start(self, read: Callable, *arguments: Any) -> Callable[[], np.ndarray]:
-        """An encoder runs outside the interpreter's lock, so it can overlap with the rest."""
-        aside = ThreadPoolExecutor(1)
-        future = aside.submit(read, *arguments)
-        aside.shutdown(wait=False)
-        return future.result
 
     def features(self, comments: list[str], names: Sequence[str]) -> pd.DataFrame:
         values = compute_features(comments, self.lexicons, self.spacy_model, names)
-        return pd.DataFrame(values, columns=list(names))
+        return pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
 
     def parses(self, comments: list[str], preprocessings: Collection[str]) -> Parses:
         context = self.spacy_model, components_for(preprocessings)
@@ -117,3 +116,10 @@ class Reader:
 
     def vectors(self, comments: list[str], encoder: str) -> np.ndarray:
         return encode(encoder, comments, self.encoder_folders.get(encoder), os.cpu_count() or 1)
+
+    def _begin_vectors(self, comments: list[str], encoder: str) -> np.ndarray | Future:
+        """An encoder runs outside the interpreter's lock, so it overlaps with all other work."""
+        aside = ThreadPoolExecutor(1)
+        future = aside.submit(self.vectors, comments, encoder)
+        aside.shutdown(wait=False)
+        return future

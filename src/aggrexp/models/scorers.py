@@ -35,19 +35,21 @@ class KernelScorer(Stored):
     bias: float
     gamma: float
 
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.square(self.points).sum(axis=1)
+
     def score(self, X: np.ndarray) -> np.ndarray:
         chunks = np.array_split(X, 1 + len(X) // 1000)
-        kernels = (rbf_kernel(chunk, self.points, self.gamma) for chunk in chunks)
-        return np.concatenate([kernel @ self.weights for kernel in kernels]) + self.bias
+        return np.concatenate([self.kernel(chunk) @ self.weights for chunk in chunks]) + self.bias
 
-
-def rbf_kernel(rows: np.ndarray, points: np.ndarray, gamma: float) -> np.ndarray:
-    # Not scikit-learn's: importing that would add a second to the start of `predict`.
-    rows = rows.astype(points.dtype, copy=False)
-    exponents = (2 * gamma * rows) @ points.T
-    exponents -= gamma * np.einsum("ij,ij->i", rows, rows)[:, None]
-    exponents -= gamma * np.einsum("ij,ij->i", points, points)
-    return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)
+    def kernel(self, rows: np.ndarray) -> np.ndarray:
+        # Not scikit-learn's, whose import and checks cost more than scoring a comment does.
+        rows = rows.astype(self.points.dtype, copy=False)
+        exponents = (2 * self.gamma * rows) @ self.points.T
+        exponents -= self.gamma * np.square(rows).sum(axis=1, keepdims=True)
+        exponents -= self.gamma * self._lengths
+        return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,7 +79,8 @@ def _fusions(
         joined = joined.with_params({b.weight_name: _WEIGHTS[b.kind] for b in joined.blocks})
         yield Entrant(JOINED, joined, _around(joined.params, 2.5), trials)
         ngrams = _logistic([_WORDS, _CHARACTERS], 2.0).with_params({"weight_words": 0.7})
-        yield Entrant("n-grams · logistic", ngrams, _around(ngrams.params, 3), few, stacked=True)
+        space = _around(ngrams.params, 3)
+        yield Entrant("n-grams · logistic", ngrams, space, few, essential=True, stacked=True)
         words = _logistic([_WORDS], 4.0)
         yield Entrant("words · logistic", words, _around(words.params, 5), few)
     for block in vectors:
@@ -88,7 +89,7 @@ def _fusions(
     if columns:
         block = Block(kind="features", features=tuple(columns))
         trees = Member(blocks=(block,), classifier="xgboost", params=_TREES)
-        space: Space = {"max_depth": (3, 6), "learning_rate": (0.02, 0.08)}
+        space = {"max_depth": (3, 6), "learning_rate": (0.02, 0.08)}
         yield Entrant(run_name(trees), trees, space, 1 if has_text else few, stacked=True)
 
 

@@ -18,7 +18,7 @@ from aggrexp.search.metrics import held_out_metrics
 from aggrexp.search.results import Result, finished
 from aggrexp.steps.load import Config, Overrides, Source, checked_settings, load_corpus
 from aggrexp.steps.studies import Studies
-from aggrexp.steps.workspace import Workspace, open_workspace
+from aggrexp.steps.workspace import Workspace, fingerprint, open_workspace
 from aggrexp.tracking.candidates import selection_run
 from aggrexp.tracking.runs import corpus_facts
 from aggrexp.tracking.store import Store
@@ -55,7 +55,8 @@ def run_selection(store: Store, corpus: Corpus, settings: Settings) -> Selection
     started = time.time()
     with open_workspace(corpus, settings) as work:
         studies = Studies(work, started)
-        with selection_run(store, corpus, work.fingerprint, settings.energy) as (runs, journal):
+        identity = fingerprint(corpus, settings)
+        with selection_run(store, corpus, identity, settings.energy) as (runs, journal):
             work.runner.journal = journal
             runs.parent.log_settings(settings)
             runs.parent.log(tags=studies.tags)

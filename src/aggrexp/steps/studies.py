@@ -9,6 +9,7 @@ from aggrexp.errors import AggrexpError, OutOfTime
 from aggrexp.features.density import Density
 from aggrexp.features.encoders import fetch_encoder
 from aggrexp.models.inputs import Inputs
+from aggrexp.models.recipe import Block
 from aggrexp.progress import log
 from aggrexp.search.data import Data
 from aggrexp.search.finalists import entrants
@@ -20,6 +21,7 @@ from aggrexp.search.subsets import study_subsets
 from aggrexp.steps.workspace import Workspace
 
 _SHARES = {"subsets": 0.3, "preprocessings": 0.3, "finals": 0.4}
+_KEPT_FOR_FITTING = 0.2
 
 
 class Studies:
@@ -82,25 +84,28 @@ class Studies:
         _refuse_if_all_failed(self.events)
         work, has_text = self._work, self._work.reader is not None
         columns = [] if self.features is None else list(self.features.columns)
-        try:
-            entered = entrants(self.events, work.settings, columns, has_text, self._encoders)
-            inputs = work.inputs([block for entrant in entered for block in entrant.member.blocks])
-        except OutOfTime:
-            self.warn("The time budget left out the finalists with a sentence encoder.")
-            self._allow(None)
-            entered = entrants(self.events, work.settings, columns, has_text, [])
-            inputs = work.inputs([block for entrant in entered for block in entrant.member.blocks])
+        self._allow(1 - _KEPT_FOR_FITTING)
+        encoders = [name for name in self._encoders if self._encoded_in_time(name)]
+        self._allow(1)
+        entered = entrants(self.events, work.settings, columns, has_text, encoders)
+        inputs = work.inputs([block for entrant in entered for block in entrant.member.blocks])
         self.data = replace(self.data, inputs=inputs)
         return study_finals(work.runner, self.data, entered)
 
-    def _allow(self, share: float | None) -> None:
-        """Let work go on until this share of the budget is gone; None frees only the reader."""
-        budget = self._work.settings.time_budget_s
-        deadline = self._started + share * budget if share and budget else None
-        if self._work.reader:
-            self._work.reader.deadline = deadline
-        if share:
-            self._work.runner.deadline = deadline
+    def _encoded_in_time(self, encoder: str) -> bool:
+        try:
+            self._work.inputs([Block(kind="encoder", name=encoder)])
+        except OutOfTime:
+            self.warn(f"The time budget left out the {encoder} finalists.")
+            return False
+        return True
+
+    def _allow(self, share: float) -> None:
+        """Let work go on until this share of the budget is gone."""
+        if budget := self._work.settings.time_budget_s:
+            self._work.runner.deadline = self._started + share * budget
+            if self._work.reader:
+                self._work.reader.deadline = self._work.runner.deadline
 
     def _fetch_encoders(self) -> list[str]:
         finals, available = self._work.settings.finals, []

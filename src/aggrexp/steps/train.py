@@ -1,16 +1,9 @@
 """`train`: fit a candidate on the development rows, register it, and see if it is the champion."""
 
-import json
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
-from aggrexp.cache import digest
-from aggrexp.config import Settings, load_settings
-from aggrexp.corpus.corpus import Corpus
-from aggrexp.errors import AggrexpError
 from aggrexp.models.recipe import Recipe
 from aggrexp.progress import log
 from aggrexp.report.card import model_card
@@ -20,16 +13,12 @@ from aggrexp.search.metrics import held_out_metrics
 from aggrexp.search.rankings import rank_features
 from aggrexp.steps.load import Config, Overrides, Source, checked_settings, load_corpus
 from aggrexp.steps.promotion import challenge
-from aggrexp.steps.select import run_selection
+from aggrexp.steps.recall import corpus_of, is_current, latest_winner, settings_of
 from aggrexp.steps.workspace import Workspace, open_workspace
 from aggrexp.tracking import registry
-from aggrexp.tracking.candidates import FINGERPRINT, Candidate, find_candidate, latest_selection
+from aggrexp.tracking.candidates import Candidate, find_candidate
 from aggrexp.tracking.packaging import log_model
 from aggrexp.tracking.runs import (
-    CORPUS_DIGEST,
-    SETTINGS_DIGEST,
-    SOURCE,
-    RunLog,
     corpus_facts,
     parent_run,
 )
@@ -59,16 +48,16 @@ def train(
 ) -> Trained:
     """Register the candidate `run`, or else the winner of the latest matching `select`."""
     started = time.time()
-    asked = checked_settings(config, overrides)
+    checked_settings(config, overrides)
     if run:
         store = Store.open()
         candidate = find_candidate(store, run)
-        corpus = _corpus_of(candidate, corpus, flags)
+        corpus = corpus_of(candidate, corpus, flags)
     else:
         corpus = load_corpus("sample" if corpus is None else corpus, **flags)
         store = Store.open()
-        candidate = _latest_winner(store, corpus, asked)
-    settings = _settings_of(store, candidate, config, overrides)
+        candidate = latest_winner(store, corpus, config, overrides)
+    settings = settings_of(store, candidate, config, overrides)
     chosen = candidate.run.info
     log.info("Training %s, from the run %s.", chosen.run_name, chosen.run_id)
 
@@ -112,57 +101,10 @@ def train(
     )
 
 
-def _latest_winner(store: Store, corpus: Corpus, asked: Settings) -> Candidate:
-    """Any `select` of this corpus matches, unless settings were given: then they must be equal."""
-    tags = {CORPUS_DIGEST: corpus.digest}
-    if asked.decisive() != load_settings().decisive():
-        tags[SETTINGS_DIGEST] = digest(asked.decisive())
-    if found := latest_selection(store, tags):
-        return find_candidate(store, found.info.run_id)
-    log.info("No finished select matches this corpus and these settings, so running one.")
-    # The run that `mlflow run` opened is the train's, so the select gets its own beside it.
-    beside = replace(store, opened_run=None)
-    beside.experiment_id = store.experiment_id
-    return find_candidate(store, run_selection(beside, corpus, asked).run_id)
-
-
-def _corpus_of(candidate: Candidate, given: Source | None, flags: dict[str, Any]) -> Corpus:
-    """The corpus that the candidate was chosen on, read the same way."""
-    tags = candidate.selection.data.tags
-    recorded = json.loads(tags[SOURCE])
-    source = recorded.pop("corpus")
-    if given is None and source == "dataframe":
-        raise AggrexpError("That run was made from a DataFrame. Pass it to aggrexp.train again.")
-    flags = recorded | {flag: value for flag, value in flags.items() if value}
-    corpus = load_corpus(source if given is None else given, **flags)
-    if corpus.digest != tags[CORPUS_DIGEST]:
-        raise AggrexpError(
-            f"{corpus.source} is not the corpus that this run was chosen on, or has changed, so "
-            "its held-out rows would not be its own. Name that corpus, or run `select` again."
-        )
-    return corpus
-
-
-def _settings_of(
-    store: Store, candidate: Candidate, config: Config, overrides: Overrides
-) -> Settings:
-    """The selection's settings under what was asked, such as `jobs` or a precision."""
-    stored = yaml.safe_load(
-        RunLog(store, candidate.selection.info.run_id).read_file("settings.yaml")
-    )
-    settings = load_settings(config, overrides, start=stored)
-    if (settings.seed, settings.folds) != (stored["seed"], stored["folds"]):
-        raise AggrexpError(
-            "Another seed or number of folds would change the rows that this run was chosen on. "
-            "Leave them out, or run `select` with them."
-        )
-    return settings
-
-
 def _with_decision(work: Workspace, data: Data, candidate: Candidate) -> Recipe:
     """A finalist's calibration and threshold still hold, unless something has changed since."""
     recipe = candidate.recipe
-    if recipe.decision and candidate.selection.data.tags[FINGERPRINT] == work.fingerprint:
+    if recipe.decision and is_current(candidate, work.corpus, work.settings):
         return recipe
     rankings = sorted({block.name for block in recipe.blocks if block.features and block.name})
     return decide(work.runner, rank_features(work.runner, data, rankings)[0], recipe)

@@ -44,12 +44,6 @@ class Workspace:
     def comments(self) -> list[str]:
         return as_comments(self.corpus.texts)
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with anything that a result depends on."""
-        reader = self.reader.version if self.reader else None
-        return digest(self.corpus.digest, self.settings.decisive(), reader, code_digest())
-
     def features(self) -> pd.DataFrame:
         if self.reader is None:
             return self.corpus.features
@@ -96,3 +90,12 @@ def open_workspace(corpus: Corpus, settings: Settings) -> Iterator[Workspace]:
         if lexicons:
             reader = CachedReader(lexicons, settings.text.spacy_model, workers=workers)
         yield Workspace(corpus, settings, Runner(workers), reader)
+
+
+def fingerprint(corpus: Corpus, settings: Settings) -> str:
+    """Changes with anything that a result depends on."""
+    resources = None
+    if corpus.texts is not None:
+        lexicons = Lexicons.from_settings(settings.text)
+        resources = CachedReader(lexicons, settings.text.spacy_model).version
+    return digest(corpus.digest, settings.decisive(), resources, code_digest())
