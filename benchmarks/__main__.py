@@ -2,6 +2,7 @@ import argparse
 import importlib
 import os
 import platform
+import traceback
 from pathlib import Path
 
 from benchmarks import common
@@ -22,7 +23,14 @@ if not arguments.data.is_dir():
 
 common.DATA = arguments.data.resolve()
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-for name in arguments.names or NAMES:
-    print(f"\n## {name}", flush=True)
-    with common.scratch():
-        importlib.import_module(f"benchmarks.{name}").main()
+failed = []
+with common.scratch():
+    for name in arguments.names or NAMES:
+        print(f"\n## {name}", flush=True)
+        try:
+            importlib.import_module(f"benchmarks.{name}").main()
+        except Exception:  # The others take an hour, so they go on.
+            traceback.print_exc()
+            failed.append(name)
+if failed:
+    raise SystemExit(f"Failed: {', '.join(failed)}")

@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 import aggrexp
 from aggrexp.corpus.split import make_split
-from benchmarks.common import cold_cache, corpus, f1_at_best_threshold, measure, path, show
+from benchmarks.common import cold_select, corpus, f1_at_best_threshold, show
 from benchmarks.quality import ngram_vectorizer
 
 LEARNERS = ["xgboost", "xgb_limitdepth", "rf", "extra_tree", "lrl1", "lrl2", "sgd"]
@@ -21,7 +21,7 @@ LEARNERS = ["xgboost", "xgb_limitdepth", "rf", "extra_tree", "lrl1", "lrl2", "sg
 
 def main() -> None:
     for name in ("fox", "jigsaw", "formspring"):
-        ours = measure("aggrexp", "select", path(name), "--json", env=cold_cache())
+        ours = cold_select(name)
         row = {"corpus": name} | ours.cost | {"F1": ours.json["test"]["f1"]}
         show([row | flaml_scores(name, ours.seconds)])
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,14 @@ def measure(*line: object, env: Mapping[str, str] | None = None) -> Measured:
         if code:
             raise RuntimeError(err.read())
         return Measured(seconds, peak, out.read())
+
+
+@cache
+def cold_select(name: str, jobs: int = 2) -> Measured:
+    """The default `select` from a cold cache, which several benchmarks need."""
+    return measure(
+        "aggrexp", "select", path(name), f"--set=jobs={jobs}", "--json", env=cold_cache()
+    )
 
 
 def gigabytes(process: psutil.Process) -> float:

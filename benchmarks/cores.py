@@ -1,12 +1,21 @@
 """The default `select` on Jigsaw from a cold cache, on two cores and on one."""
 
-from benchmarks.common import cold_cache, measure, path, show
+from aggrexp.report.findings import Findings
+from aggrexp.report.publish import publish
+from aggrexp.tracking.runs import RunLog
+from aggrexp.tracking.store import Store
+from benchmarks.common import cold_select, show, timed
 
 
 def main() -> None:
-    rows = []
-    for jobs in (2, 1):
-        line = "aggrexp", "select", path("jigsaw"), f"--set=jobs={jobs}", "--json"
-        found = measure(*line, env=cold_cache())
-        rows.append({"jobs": jobs} | found.cost | {"F1": found.json["test"]["f1"]})
-    show([row | {"speed-up": rows[1]["seconds"] / row["seconds"]} for row in rows])
+    two, one = cold_select("jigsaw"), cold_select("jigsaw", 1)
+    show(
+        [
+            {"jobs": jobs, **found.cost, "speed-up": one.seconds / found.seconds}
+            | {"runs": found.json["runs"], "F1": found.json["test"]["f1"]}
+            for jobs, found in ((2, two), (1, one))
+        ]
+    )
+    run = RunLog(Store.open(), two.json["run_id"])
+    seconds, _ = timed(publish, run, Findings.from_files(run.read_file), True)
+    show([{"report s": seconds, "MB": len(run.read_file("report.html")) / 1e6}])

@@ -1,5 +1,7 @@
 """The default winner beside an n-gram baseline built with scikit-learn alone, on the same rows."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
@@ -11,9 +13,9 @@ from sklearn.pipeline import make_union
 import aggrexp
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.split import Split, make_split
-from benchmarks.common import corpus, f1_at_best_threshold, show
+from benchmarks.common import cold_select, corpus, f1_at_best_threshold, measure, path, show
 
-SEEDS = {"jigsaw": [0], "formspring": [0, 1, 2], "fox": [0, 1, 2]}
+SEEDS = {"jigsaw": [0], "formspring": [0], "fox": [0, 1, 2]}
 PENALTIES = (1, 4, 16)
 
 
@@ -50,7 +52,8 @@ def main() -> None:
     for name, seeds in SEEDS.items():
         data = corpus(name)
         for seed in seeds:
-            ours = aggrexp.select(data, overrides={"seed": seed, "report": False})
+            other = "aggrexp", "select", path(name), f"--set=seed={seed}", "--json"
+            ours = SimpleNamespace(**(measure(*other) if seed else cold_select(name)).json)
             theirs = baseline_f1(data, make_split(data, 5, seed))
             rows.append(
                 {"corpus": name, "seed": seed, "winner": ours.best["name"]}

@@ -9,7 +9,7 @@ from benchmarks.common import cold_cache, corpus, measure, show
 
 
 def recombined(size: int) -> pd.DataFrame:
-    """Distinct comments of two or three real sentences from comments with the same label."""
+    """Distinct comments of one to three real sentences from comments with the same label."""
     random, pools = np.random.default_rng(0), {True: [], False: []}
     for data in map(corpus, ("jigsaw", "natural", "fox", "formspring")):
         for text, label in zip(data.texts, data.labels, strict=True):
@@ -18,7 +18,7 @@ def recombined(size: int) -> pd.DataFrame:
     rows: dict[str, bool] = {}
     while len(rows) < size:
         label = bool(random.random() < 0.25)
-        chosen = random.integers(len(pools[label]), size=random.integers(2, 4))
+        chosen = random.integers(len(pools[label]), size=random.integers(1, 4))
         rows[" ".join(pools[label][at] for at in chosen)] = label
     return pd.DataFrame({"text": list(rows), "label": list(rows.values())})
 

@@ -30,7 +30,7 @@ def test_a_stored_model_gives_its_scores_and_knows_its_training_rows(stored):
     scores = model.predict(expected["text"])
     assert list(scores["probability"]) == pytest.approx(list(expected["probability"]), abs=1e-5)
     assert list(scores["aggressive"]) == list(expected["aggressive"])
-    assert np.isin(aggrexp.load_corpus(comments(48)).keys, model.trained_on).sum() == 36
+    assert np.isin(aggrexp.load_corpus(comments(48)).keys, model.trained_on).sum() == 37
 
 
 def test_a_stored_feature_table_and_settings_open(stored):

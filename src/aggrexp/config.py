@@ -68,7 +68,6 @@ class SubsetSettings(Section):
     tuner: Literal["tpe", "grid"]
     trials: PositiveInt
     landmarks: PositiveInt
-    max_rows: Annotated[int, Field(ge=100)]
     test_every_run: bool
 
 
@@ -115,6 +114,7 @@ class Settings(Section):
     jobs: Annotated[int, Field(ge=-1)]
     folds: Annotated[int, Field(ge=2)]
     studies: Studies
+    max_rows: Annotated[int, Field(ge=100)]
     time_budget_s: PositiveFloat | None
     scheduler: str | None
     report: bool

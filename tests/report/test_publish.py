@@ -10,7 +10,6 @@ from aggrexp.report import figures
 from aggrexp.report.figures import FIGURES, costs, draw_figures, features, style
 from aggrexp.report.page import comparison_page, report_page
 from aggrexp.report.publish import plain_markdown, publish
-from aggrexp.workers import Workers
 
 
 def sections(page):
@@ -107,6 +106,6 @@ def test_plain_markdown(text, markdown):
 def test_a_fault_in_a_figure_keeps_the_results(project, monkeypatch):
     monkeypatch.setattr(figures, "draw_figures", Mock(side_effect=ValueError))
     run = Mock(store=project.store, run_id=project.comments.run_id)
-    publish(run, replace(project.comments, warnings=["<b>"]), Workers(), report=True)
+    publish(run, replace(project.comments, warnings=["<b>"]), report=True)
     assert "findings.json" in run.log_files.call_args.args[0]
     assert "&lt;b&gt;" in run.describe.call_args.args[0]

@@ -58,7 +58,7 @@ def test_rankings_are_fitted_inside_the_folds():
     assert [result.f1 for result in again] == [result.f1 for result in results]
 
 
-@pytest.mark.parametrize("changes", [{"solver": "exact"}, {"tuner": "grid"}, {"max_rows": 100}])
+@pytest.mark.parametrize("changes", [{"solver": "exact"}, {"tuner": "grid"}])
 def test_other_solvers_and_tuners_score_much_the_same(changes):
     few = {"step": 99, "classifiers": ["linear_svm", "rbf_svm"]}
     usual, other = (subsets(feature_table(), **few, **c)[1] for c in ({}, changes))
@@ -66,6 +66,14 @@ def test_other_solvers_and_tuners_score_much_the_same(changes):
     assert other[0].f1 == pytest.approx(usual[0].f1, abs=0.06)
     if "tuner" in changes:
         assert {len(result.trials) for result in other} == {6, 36}
+
+
+def test_a_large_corpus_is_thinned_in_proportion():
+    data, _ = subsets(feature_table(), ())
+    data = replace(data, settings=load_settings(None, {"max_rows": 100}))
+    rows = data.thinned(data.split.dev)
+    assert 98 <= len(rows) <= 100 and set(rows) < set(data.split.dev)
+    assert data.labels[rows].mean() == pytest.approx(data.labels.mean(), abs=0.02)
 
 
 def test_the_guided_search_runs_little_and_accounts_for_the_rest():

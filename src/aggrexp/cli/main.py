@@ -1,5 +1,6 @@
 """Runs one command, and turns whatever goes wrong into a message and an exit code."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -47,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if type(error).__module__.startswith(("mlflow", "requests", "sqlalchemy")):
             return _fail(f"Error: The tracking store failed: {str(error)[:600]}\n{_RESUME}", 1)
         raise
+    finally:
+        atexit.register(gc.freeze)  # Collecting all that was imported would delay the exit.
     return 0
 
 

@@ -12,7 +12,7 @@ from aggrexp.features.torch_runtime import best_device, quiet_loading, torch_thr
 from aggrexp.features.windows import equal_length_batches, windows
 
 WINDOW = 126
-# Of layers 6 to 12, this carried over best to Formspring and Fox News, by a small margin.
+# Layers 9 to 11 carry over to other tasks about equally well; the last is too specialised.
 LAYER = 10
 _BATCH_TOKENS = 1024
 _COMMENTS_AT_ONCE = 4096

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 import numpy as np
+from scipy.sparse import vstack
 
 from aggrexp.config import Settings
 from aggrexp.models.recipe import Balance
 
 RARE_SHARE = 0.3
+_SMOTE_POOL = 1500
+"""Neighbours are sought among this many rows at a time, as the search is quadratic."""
 
 
 def is_imbalanced(labels: np.ndarray) -> bool:
@@ -49,9 +53,18 @@ class Training:
     def smote(self, X: Any, labels: np.ndarray) -> tuple[Any, np.ndarray]:
         from imblearn.over_sampling import SMOTE
 
-        neighbours = min(5, int(min(labels.sum(), len(labels) - labels.sum())) - 1)
-        if neighbours < 1:
+        rare = bool(labels.mean() < 0.5)
+        few, many = np.flatnonzero(labels == rare), np.flatnonzero(labels != rare)
+        if len(few) < 2:
             return X, labels
-        sampler = SMOTE(k_neighbors=neighbours, random_state=self.settings.seed)
-        X, numbers = sampler.fit_resample(X, labels.astype(np.int8))
-        return X, numbers.astype(bool)
+        parts, seed = [X], self.settings.seed
+        shuffled = np.random.default_rng(seed).permutation(few)
+        for pool in np.array_split(shuffled, ceil(len(few) / _SMOTE_POOL)):
+            wanted = {1: len(pool) * len(many) // len(few)}
+            neighbours = min(5, len(pool) - 1)
+            sampler = SMOTE(sampling_strategy=wanted, k_neighbors=neighbours, random_state=seed)
+            # It insists on seeing the other class, and returns its input first.
+            rows = np.r_[many[0], pool]
+            parts.append(sampler.fit_resample(X[rows], np.sign(range(len(rows))))[0][len(rows) :])
+        X = vstack(parts, "csr")
+        return X, np.r_[labels, np.full(X.shape[0] - len(labels), rare)]

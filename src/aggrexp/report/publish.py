@@ -8,10 +8,9 @@ from aggrexp.report.findings import Findings
 from aggrexp.report.summary import summarize, train_command
 from aggrexp.tracking.runs import RunLog
 from aggrexp.tracking.views import save_view
-from aggrexp.workers import Workers
 
 
-def publish(run: RunLog, findings: Findings, workers: Workers, report: bool) -> list[str]:
+def publish(run: RunLog, findings: Findings, report: bool) -> list[str]:
     """Log the tables, the summary, the view and the report, and return the summary."""
     summary = summarize(findings)
     run.log_files(findings.files() | (_report_files(findings) if report else {}))
@@ -28,7 +27,7 @@ def plain_markdown(text: str) -> str:
 
 
 def _report_files(findings: Findings) -> dict[str, bytes]:
-    # Importing matplotlib is a third of the cost, which is also why no worker shares the drawing.
+    # Importing matplotlib takes a second, which `report=false` saves.
     from aggrexp.report.figures import draw_figures
     from aggrexp.report.page import report_page
 

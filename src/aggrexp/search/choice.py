@@ -9,6 +9,7 @@ from aggrexp.models.recipe import Recipe
 from aggrexp.search.results import Result
 
 TIE = 0.003
+_WORTH_PARSING = 0.03
 _ENCODER_MS = {"minilm": 5.0, "toxic-bert": 80.0}
 _CLASSIFIER_MS = {"rbf_svm": 0.05, "knn": 1.0, "random_forest": 0.2, "transformer": 100.0}
 
@@ -28,13 +29,18 @@ def within_noise(results: Sequence[Result], folds: int) -> list[Result]:
     return [result for result in results if result.f1 >= results[0].f1 - error]
 
 
-def cheapest(results: Sequence[Result]) -> Result:
+def choose_preprocessing(results: Sequence[Result]) -> Result:
+    """For the fusions. The parser doubles their cost, and n-grams catch most of its gain."""
+    return _cheapest([result for result in results if result.f1 >= results[0].f1 - _WORTH_PARSING])
+
+
+def _cheapest(results: Sequence[Result]) -> Result:
     """Of equally cheap ones, the first."""
     return min(results, key=lambda result: serving_cost(result.recipe))
 
 
 def choose_winner(finalists: Sequence[Result]) -> Result:
-    return cheapest([result for result in finalists if result.f1 >= finalists[0].f1 - TIE])
+    return _cheapest([result for result in finalists if result.f1 >= finalists[0].f1 - TIE])
 
 
 def serving_cost(recipe: Recipe) -> float:

@@ -34,8 +34,8 @@ class Outcome:
 class Validator:
     """Lives for one task, and reads each block once."""
 
-    def __init__(self, data: Data) -> None:
-        self.data = data
+    def __init__(self, data: Data, thin: bool = False) -> None:
+        self.data, self._thin = data, thin
         self.raw = cache(data.inputs.raw)
 
     def score(self, members: Sequence[Member], folds: Sequence[int] = ()) -> list[Outcome]:
@@ -84,6 +84,7 @@ class Validator:
 
     def _score_fold(self, fold: int, outcomes: Sequence[Outcome]) -> None:
         train, valid = self.data.rows(fold)
+        train = self.data.thinned(train) if self._thin else train
         fitter = Fitter(self.raw, self.data.labels, train, self.data.settings)
         transformed = cache(lambda block, fitted: fitted.transform(take(self.raw(block), valid)))
         for outcome in outcomes:

@@ -29,8 +29,8 @@ class Data:
         return (self.split.dev, self.split.test) if fold == WHOLE else self.split.folds[fold]
 
     def thinned(self, rows: np.ndarray) -> np.ndarray:
-        """At most `subsets.max_rows` of the rows, with the classes in the same proportion."""
-        share = self.settings.subsets.max_rows / len(rows)
+        """At most `max_rows` of the rows, with the classes in the same proportion."""
+        share = self.settings.max_rows / len(rows)
         if share >= 1:
             return rows
         shuffled = np.random.default_rng(self.settings.seed).permutation(rows)

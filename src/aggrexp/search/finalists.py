@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from aggrexp.config import Settings
 from aggrexp.models.classifiers import Space
 from aggrexp.models.recipe import Block, Member, Params
-from aggrexp.search.choice import cheapest, choose_subset, within_noise
+from aggrexp.search.choice import choose_preprocessing, choose_subset
 from aggrexp.search.results import Event, Result, finished, run_name
 
 BASELINE = "n-gram baseline · logistic"
@@ -47,8 +47,7 @@ def entrants(
         found.append(Entrant(run_name(member) + FINAL, start, space, few, True, stacked=True))
         blocks.append(member.blocks[0].but(refined=True))
     if preprocessings:
-        # Parsing would multiply a fusion's serving time, so it must win by more than noise.
-        thrifty = cheapest(within_noise(preprocessings, settings.folds))
+        thrifty = choose_preprocessing(preprocessings)
         found += [
             _refit(r, stacked=r is thrifty) for r in dict.fromkeys([thrifty, preprocessings[0]])
         ]

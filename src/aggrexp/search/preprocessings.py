@@ -128,12 +128,12 @@ def _densities(data: Data, names: Sequence[str]) -> dict[str, Density]:
 
 
 def _score(data: Data, members: Sequence[Member]) -> list[Result]:
-    validator = Validator(data)
+    validator = Validator(data, thin=True)
     return [validator.result(STUDY, run_name(o.member), o) for o in validator.score(members)]
 
 
 def _tune(data: Data, member: Member) -> list[Result]:
-    validator, entry = Validator(data), CLASSIFIERS[member.classifier]
+    validator, entry = Validator(data, thin=True), CLASSIFIERS[member.classifier]
     trials = data.settings.preprocessings.trials
     trials = trials if entry.cost < _FAST else min(trials, 3)
     outcome = validator.tune(member, entry.space, trials, lambda s: validator.metrics(s)["f1"])

@@ -58,10 +58,14 @@ def _score_chain(data: Data, members: Sequence[Member]) -> list[Result]:
     """Tune each subset in turn, starting from the best parameters of the one before."""
     settings, classifier = data.settings, CLASSIFIERS[members[0].classifier]
     space: Space = classifier.space | {"C": CLASSIFIERS["rbf_svm"].space["C"]}
-    tuner, start = Tuner(space, settings.seed, widen=True), classifier.defaults
+    tuner = Tuner(space, settings.seed, widen=True)
+    # Most scaled values lie near 0, which calls for a large C; distances grow with the columns.
+    start: Params = {"C": 100.0, "gamma": 5 / len(members[0].blocks[0].features)}
     folds = (_FastFolds if settings.subsets.solver == "fast" else _ExactFolds)(data, members[-1])
     counts = column_counts(data.inputs.raw(members[-1].blocks[0])).cumsum(axis=0)
     trials = settings.subsets.trials if len(space) > 1 else ceil(settings.subsets.trials / 2)
+    if not members[0].blocks[0].name:
+        trials *= 2  # The full set is the line to beat, and has no neighbour to learn from.
     results: list[Result] = []
     for member in members:
         started, size = time.perf_counter(), len(member.blocks[0].features)
@@ -103,7 +107,9 @@ class _ExactFolds:
         self._best_f1 = np.zeros(len(self.labels))
 
     def fit(self, fold: int, params: Params) -> np.ndarray:
-        (outcome,) = Validator(self.data).score([self.member.with_params(params)], [fold])
+        (outcome,) = Validator(self.data, thin=True).score(
+            [self.member.with_params(params)], [fold]
+        )
         if outcome.error:
             raise RuntimeError(outcome.error)
         return outcome.scores[self.data.rows(fold)[1]]

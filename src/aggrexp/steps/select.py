@@ -84,7 +84,7 @@ def run_selection(store: Store, corpus: Corpus, settings: Settings) -> Selection
                 test_log_odds=log_odds,
                 warnings=studies.warnings,
             )
-            summary = publish(runs.parent, findings, work.runner.workers, settings.report)
+            summary = publish(runs.parent, findings, settings.report)
             runs.parent.log(findings.totals | {"runtime_s": time.time() - started})
     return Selection(
         run_id=runs.parent.run_id,

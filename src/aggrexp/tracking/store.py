@@ -142,7 +142,7 @@ def _prepare_sqlite(uri: str, create: bool) -> str:
     if not file.exists() and not create:
         raise AggrexpError(
             f"There is no tracking store at {file}. Run `aggrexp train` first, go to the folder "
-            "where you ran it, or set MLFLOW_TRACKING_URI."
+            "where you ran `select` or `train`, or set MLFLOW_TRACKING_URI."
         )
     if create and file.parent.is_dir():
         with closing(sqlite3.connect(file, timeout=60)) as database:
