@@ -75,7 +75,7 @@ def test_every_setting_is_in_the_manual():
 
 
 @pytest.mark.parametrize(
-    "address", ["postgresql://ann:s3@cret@db/x", "http://ann:s3cret@db", "x://db?password=s3cret"]
+    "address", ["postgresql://ann:s3@cret@db/x", "http://ann:s3/cret@db", "x://db?password=s3cret"]
 )
 def test_credentials_are_redacted(address):
     assert "cret" not in redacted(f"cannot reach {address} today")

@@ -137,6 +137,17 @@ class _Cluster(_Pool):
     def _submit(self, call: Call) -> Any:
         return self._client.submit(_single_threaded, *call, pure=False)
 
+    def run(self, calls: Iterable[Call]) -> Iterator[tuple[int, Any]]:
+        from distributed import CancelledError, KilledWorker
+
+        try:
+            yield from super().run(calls)
+        except (CancelledError, KilledWorker) as error:
+            raise AggrexpError(
+                f"The Dask cluster lost a task ({type(error).__name__}). Check its scheduler and "
+                "its workers' memory, then run the same command to resume."
+            ) from error
+
     def _wait(self, running: list[Any]) -> Iterable[Any]:
         import distributed
 

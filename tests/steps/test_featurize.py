@@ -3,6 +3,7 @@ import pandas as pd
 from support import client_of_store, command, command_json, comments
 
 import aggrexp
+from aggrexp.corpus.split import make_split
 from aggrexp.features.table import FEATURE_NAMES
 
 
@@ -34,3 +35,13 @@ def test_a_changed_lexicon_is_not_answered_from_the_cache(project):
         features = aggrexp.featurize(table, overrides=overrides).features
         counts.append(features["blacklisted_words_count"][0])
     assert counts == [1, 0]
+
+
+def test_a_feature_table_keeps_groups_and_copies_off_the_development_side(project):
+    table = comments(60).assign(split=["test", "dev", "dev"] * 20, who=range(60))
+    table.loc[1, "who"], table.loc[2, "text"] = 0, table["text"][0].upper()
+    overrides = {"jobs": 1, "studies": "subsets"}
+    written = aggrexp.featurize(table, group="who", overrides=overrides).features
+    assert list(written["split"][:5]) == ["test", "test", "test", "test", "dev"]
+    written.loc[1, "split"] = "dev"
+    assert 1 not in make_split(aggrexp.load_corpus(written), 3, 0).dev

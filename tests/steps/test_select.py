@@ -22,6 +22,7 @@ from support import (
 import aggrexp
 from aggrexp.features.encoders import ENCODERS
 from aggrexp.models.classifiers import CLASSIFIERS
+from aggrexp.steps.studies import Studies
 
 METRICS = {"f1", "f1_std", "f1_macro", "precision", "recall", "roc_auc", "n_features"}
 METRICS |= {"feature_density", "runtime_s", "energy_wh", "co2_g"}
@@ -136,6 +137,24 @@ def test_a_spent_budget_still_gives_a_winner(project, corpus):
     result = aggrexp.select(corpus, overrides=SMALL | {"time_budget_s": 0.001})
     assert result.runs <= 2 and result.test["roc_auc"] > 0.6
     assert "time budget left out" in " ".join(result.summary)
+
+
+def test_a_budget_that_ends_before_the_finals_still_gives_a_winner(project, monkeypatch):
+    finals = Studies._finals
+
+    def late(studies):
+        studies._started -= 1000
+        return finals(studies)
+
+    monkeypatch.setattr(Studies, "_finals", late)
+    result = aggrexp.select(comments(150, 300), overrides=SMALL | {"time_budget_s": 999})
+    assert "in finals" in " ".join(result.summary)
+
+
+def test_a_precision_out_of_reach_is_said(project):
+    table = feature_table().assign(label=np.arange(300) % 3 == 0)
+    result = aggrexp.select(table, overrides=NGRAMS_ONLY | {"finals.precision": 0.99})
+    assert "not 0.99" in " ".join(result.summary)
 
 
 def test_the_encoder_joins_the_finals_and_a_latency_cap_keeps_it_from_winning(project):

@@ -88,7 +88,10 @@ def test_any_run_can_be_registered_and_explained(trained, name):
     uri = f"models:/aggrexp-talk/{result['model']['version']}"
     found = command_json("predict", "--model", uri, "--explain", "Shut up, you stupid idiot.")
     reasons = found["predictions"][0]["explanation"]
-    assert max(word["effect"] for word in reasons["words"]) > 0
+    strongest, words = reasons["words"][0], ["Shut", "up,", "you", "stupid", "idiot."]
+    rest = [word for word in words if word.strip(",.").lower() != strongest["word"]]
+    whole, without = aggrexp.load_model(uri).log_odds([" ".join(words), " ".join(rest)])
+    assert strongest["effect"] == pytest.approx(whole - without, abs=0.001)
     assert reasons["features"] or not name.startswith("t-test")
 
 

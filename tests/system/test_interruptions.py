@@ -82,6 +82,13 @@ def test_after_a_full_disk_only_what_is_missing_is_fitted(
     assert_undisturbed(command_json("select", corpus, *set_flags(SMALL)))
 
 
+def test_a_renamed_corpus_starts_afresh(corpus, disk_fills, project):
+    command("select", corpus, *set_flags(SMALL))
+    disk_fills()
+    (project / corpus).rename("other.csv")
+    assert command_json("select", "other.csv", *set_flags(SMALL))["corpus"]["name"] == "other"
+
+
 def test_changed_settings_do_not_resume(corpus, disk_fills):
     command("select", corpus, *set_flags(SMALL))
     disk_fills()

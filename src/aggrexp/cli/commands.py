@@ -14,6 +14,7 @@ import pandas as pd
 import aggrexp
 from aggrexp.config import load_settings, parse_overrides
 from aggrexp.errors import AggrexpError
+from aggrexp.progress import log
 
 _LEADERS = ["name", "study", "f1", "f1_std", "n_features", "feature_density", "runtime_s"]
 
@@ -101,7 +102,9 @@ def predict(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     options = _options(arguments)
-    load_settings(options.pop("config"), options.pop("overrides"))
+    config, overrides = options.pop("config"), options.pop("overrides")
+    if load_settings(config, overrides).decisive() != load_settings().decisive():
+        log.warning("A model carries its own settings, so these have no effect on `evaluate`.")
     result = aggrexp.evaluate(arguments.corpus, model=arguments.model, by=arguments.by, **options)
     if arguments.json:
         return _print_json(result)

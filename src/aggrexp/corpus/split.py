@@ -31,9 +31,12 @@ def make_split(corpus: Corpus, folds: int, seed: int) -> Split:
         in_test = take_share(counts, TEST_SHARE, spare=folds)[unit_of]
         dev, test = everything[~in_test], everything[in_test]
     else:
-        dev, test = _fixed(corpus, corpus.held_out)
+        dev, test = fixed_split(corpus, corpus.held_out)
     unit_of, counts = _units(corpus, dev, seed)
-    _require(corpus, counts, folds, f"Outside the held-out rows, {folds} folds need")
+    # With two folds, each must still train on two rows of a class.
+    _require(
+        corpus, counts, folds if folds > 2 else 4, f"Outside the held-out rows, {folds} folds need"
+    )
     fold_of = deal(counts, folds)[unit_of]
     split = Split(dev, test, tuple((dev[fold_of != k], dev[fold_of == k]) for k in range(folds)))
     for side in (test, *(valid for _, valid in split.folds)):
@@ -48,12 +51,15 @@ def make_split(corpus: Corpus, folds: int, seed: int) -> Split:
     return split
 
 
-def _fixed(corpus: Corpus, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fixed_split(corpus: Corpus, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The development and the test rows of a corpus with a `split` column."""
     barred = held_out.copy()
     # Different comments can have equal features, and a published split must reproduce.
     if corpus.texts is not None:
-        for ties in (corpus.keys, _group_keys(corpus)):
-            barred |= np.isin(ties, ties[held_out])
+        barred |= np.isin(corpus.keys, corpus.keys[held_out])
+    if corpus.groups is not None:
+        groups = _group_keys(corpus)
+        barred |= np.isin(groups, groups[held_out]) & (corpus.groups != "")
     return np.flatnonzero(~barred), np.flatnonzero(held_out)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from aggrexp.config import FinalSettings
 from aggrexp.features.preprocessing import components_for
 from aggrexp.features.table import needs_tagger
 from aggrexp.models.inputs import Needs
@@ -9,6 +10,7 @@ from aggrexp.models.recipe import Recipe
 from aggrexp.search.results import Result
 
 TIE = 0.003
+_TARGET_SLACK = 0.05
 _WORTH_PARSING = 0.03
 _ENCODER_MS = {"minilm": 5.0, "toxic-bert": 80.0}
 _CLASSIFIER_MS = {"rbf_svm": 0.05, "knn": 1.0, "random_forest": 0.2, "transformer": 100.0}
@@ -41,6 +43,14 @@ def _cheapest(results: Sequence[Result]) -> Result:
 
 def choose_winner(finalists: Sequence[Result]) -> Result:
     return _cheapest([result for result in finalists if result.f1 >= finalists[0].f1 - TIE])
+
+
+def shortfall(result: Result, settings: FinalSettings) -> str | None:
+    """What it misses of a promised precision or recall, beyond the folds' noise."""
+    for rate in ("precision", "recall"):
+        if (target := getattr(settings, rate)) and result.metrics[rate] < target - _TARGET_SLACK:
+            return f"a {rate} of {result.metrics[rate]:.3f} in cross-validation, not {target:g}"
+    return None
 
 
 def serving_cost(recipe: Recipe) -> float:

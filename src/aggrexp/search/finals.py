@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from aggrexp.errors import AggrexpError
 from aggrexp.models.recipe import Block, Member, Recipe
 from aggrexp.search.crossval import Validator
-from aggrexp.search.data import Data
+from aggrexp.search.data import WHOLE, Data
 from aggrexp.search.decision import cross_fitted, fit_decision
 from aggrexp.search.finalists import JOINED, Entrant
+from aggrexp.search.metrics import f1_score
 from aggrexp.search.results import Event, Result, finished
 from aggrexp.search.runner import Runner, Task
 
@@ -33,8 +35,8 @@ def study_finals(runner: Runner, data: Data, entrants: Sequence[Entrant]) -> Ite
     yield from _stacks(Validator(data), pool, joined)
 
 
-def decide(runner: Runner, data: Data, recipe: Recipe) -> Recipe:
-    """Any candidate's recipe with a calibration and a threshold, as if it had been a finalist."""
+def decide(runner: Runner, data: Data, recipe: Recipe) -> Result:
+    """Any candidate with a calibration and a threshold, as if it had been a finalist."""
     entrants = [
         Entrant(str(at), member, essential=True) for at, member in enumerate(recipe.members)
     ]
@@ -42,7 +44,7 @@ def decide(runner: Runner, data: Data, recipe: Recipe) -> Recipe:
     for event in events:
         if isinstance(event, Result) and event.error:
             raise AggrexpError(f"The candidate cannot be fitted: {event.error}")
-    return assess(Validator(data), "", sorted(finished(events), key=lambda r: r.name)).recipe
+    return assess(Validator(data), "", sorted(finished(events), key=lambda r: r.name))
 
 
 def _task(entrant: Entrant) -> Task:
@@ -62,7 +64,11 @@ def assess(validator: Validator, name: str, parts: Sequence[Result]) -> Result:
     margins = cross_fitted(scores[:, used], data.labels, data.split.folds, settings)
     metrics = validator.metrics(margins) | validator.size(recipe.blocks)
     metrics["runtime_s"] = sum(parts[at].metrics["runtime_s"] for at in used)
-    return Result(STUDY, name, recipe, metrics, log_odds=scores @ decision.weights + decision.bias)
+    log_odds = scores @ decision.weights + decision.bias
+    if data.settings.subsets.test_every_run:
+        flagged = expit(log_odds[data.split.test]) >= decision.threshold
+        metrics["test_f1"] = f1_score(data.labels[data.split.test], flagged)
+    return Result(STUDY, name, recipe, metrics, log_odds=log_odds)
 
 
 def _enter(data: Data, entrant: Entrant) -> list[Result]:
@@ -76,6 +82,9 @@ def _enter(data: Data, entrant: Entrant) -> list[Result]:
     result = validator.result(STUDY, entrant.name, outcome)
     if result.error:
         return [result]
+    if data.settings.subsets.test_every_run:
+        held_out = data.split.test
+        outcome.scores[held_out] = validator.score([outcome.member], [WHOLE])[0].scores[held_out]
     assessed = assess(validator, entrant.name, [replace(result, scores=outcome.scores)])
     return [replace(assessed, scores=outcome.scores, trials=result.trials)]
 

@@ -20,7 +20,7 @@ class Result:
     trials: tuple[Trial, ...] = ()
     error: str | None = None
     scores: np.ndarray | None = None
-    """A finalist's out-of-fold scores by corpus row; the held-out rows have none."""
+    """A finalist's out-of-fold scores by corpus row."""
     log_odds: np.ndarray | None = None
     """The same, calibrated."""
 

@@ -83,10 +83,10 @@ def evaluate(
 def _slices(corpus: Corpus, by: str) -> np.ndarray:
     column = corpus.table[find_column(corpus.table, by, "--by")]
     values = column.fillna("").astype(str).str.strip()
-    # The names of the slices are logged, so the comments themselves must not be among them.
-    if values.nunique() > MAX_SLICES or (corpus.texts and (values == corpus.texts).all()):
+    # The names of the slices are logged, so they must not be people's text.
+    if values.nunique() > min(MAX_SLICES, len(values) / 2 + 1) or values.str.len().max() > 100:
         raise AggrexpError(
-            f"The column {by!r} has {values.nunique():,} different values. "
-            f"Give --by a column of at most {MAX_SLICES} categories."
+            f"The column {by!r} holds free text or ids: {values.nunique():,} different values. "
+            f"Give --by a column of at most {MAX_SLICES} categories with short names."
         )
     return values.replace("", "(blank)").to_numpy(object)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.split import Split
+from aggrexp.corpus.split import Split, fixed_split
 from aggrexp.corpus.write import check_writable, write_table
 from aggrexp.errors import AggrexpError
 from aggrexp.search.analysis import densities_table
@@ -73,7 +73,9 @@ def featurize(
 def _label_columns(corpus: Corpus) -> dict[str, np.ndarray]:
     columns = {"label": corpus.labels.astype(int)}
     if corpus.held_out is not None:
-        columns["split"] = np.where(corpus.held_out, "test", "dev")
+        # A copy of a test row goes to its side, as a table of features cannot tell copies.
+        dev, _ = fixed_split(corpus, corpus.held_out)
+        columns["split"] = np.where(np.isin(np.arange(len(corpus)), dev), "dev", "test")
     if corpus.groups is not None:
         columns["group"] = corpus.groups
     return columns

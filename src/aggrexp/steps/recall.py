@@ -22,7 +22,7 @@ from aggrexp.tracking.store import Store
 def latest_winner(store: Store, corpus: Corpus, config: Config, overrides: Overrides) -> Candidate:
     """Any `select` of this corpus matches, unless settings were given: then they must be equal."""
     settings, tags = load_settings(config, overrides), {CORPUS_DIGEST: corpus.digest}
-    if config or settings.decisive() != load_settings().decisive():
+    if config or any(key.partition(".")[0] in settings.decisive() for key in overrides or {}):
         tags[SETTINGS_DIGEST] = digest(settings.decisive())
     if found := latest_selection(store, tags):
         candidate = find_candidate(store, found.info.run_id)

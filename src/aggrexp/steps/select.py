@@ -13,7 +13,7 @@ from aggrexp.models.detector import Detector
 from aggrexp.models.speed import batch_ms
 from aggrexp.report.findings import collect_findings
 from aggrexp.report.publish import publish
-from aggrexp.search.choice import choose_winner, serving_cost
+from aggrexp.search.choice import choose_winner, serving_cost, shortfall
 from aggrexp.search.metrics import held_out_metrics
 from aggrexp.search.results import Result, finished
 from aggrexp.steps.load import Config, Overrides, Source, checked_settings, load_corpus
@@ -23,8 +23,6 @@ from aggrexp.tracking.candidates import selection_run
 from aggrexp.tracking.runs import corpus_facts
 from aggrexp.tracking.store import Store
 from aggrexp.tracking.views import comparison_link
-
-_TARGET_SLACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -122,15 +120,9 @@ def _fit_winner(work: Workspace, studies: Studies) -> tuple[Result, Detector]:
 
 def _on_target(work: Workspace, studies: Studies) -> list[Result]:
     """The finalists that keep a promised precision or recall, or else the closest one."""
-    finalists = finished(studies.events, "finals")
-    for rate in ("precision", "recall"):
-        if target := getattr(work.settings.finals, rate):
-            if kept := [f for f in finalists if f.metrics[rate] >= target - _TARGET_SLACK]:
-                return kept
-            closest = max(finalists, key=lambda finalist: finalist.metrics[rate])
-            studies.warn(
-                f"No finalist reaches a {rate} of {target:g} in cross-validation; "
-                f"the winner is the closest, at {closest.metrics[rate]:.3f}."
-            )
-            return [closest]
-    return finalists
+    finalists, settings = finished(studies.events, "finals"), work.settings.finals
+    if kept := [finalist for finalist in finalists if not shortfall(finalist, settings)]:
+        return kept
+    closest = max(finalists, key=lambda f: f.metrics["recall" if settings.recall else "precision"])
+    studies.warn(f"The closest finalist to the target has {shortfall(closest, settings)}.")
+    return [closest]

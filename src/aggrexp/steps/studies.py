@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from aggrexp.errors import AggrexpError, OutOfTime
+from aggrexp.errors import AggrexpError, OutOfTime, redacted
 from aggrexp.features.density import Density
 from aggrexp.features.encoders import fetch_encoder
 from aggrexp.models.inputs import Inputs
@@ -65,8 +65,8 @@ class Studies:
             self.warn(f"{len(failed)} candidates failed, such as {first.name}: {first.error}")
 
     def warn(self, message: str) -> None:
-        log.warning(message)
-        self.warnings.append(message)
+        self.warnings.append(redacted(message))
+        log.warning(self.warnings[-1])
 
     def _subsets(self) -> Iterator[Event]:
         work = self._work
@@ -87,6 +87,8 @@ class Studies:
         self._allow(1 - _KEPT_FOR_FITTING)
         encoders = [name for name in self._encoders if self._encoded_in_time(name)]
         self._allow(1)
+        if work.reader:
+            work.reader.deadline = None  # What is left to read is quick, and the finals need it.
         entered = entrants(self.events, work.settings, columns, has_text, encoders)
         inputs = work.inputs([block for entrant in entered for block in entrant.member.blocks])
         self.data = replace(self.data, inputs=inputs)
@@ -115,7 +117,7 @@ class Studies:
                 available.append(name)
             except AggrexpError as error:
                 self.warn(f"Going on without the {name} finalists. {error}")
-                self.tags[f"missing.{name}"] = str(error)
+                self.tags[f"missing.{name}"] = redacted(str(error))
         return available
 
 

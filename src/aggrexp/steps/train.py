@@ -4,9 +4,11 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from aggrexp.models.classifiers import CLASSIFIERS, check_classifiers
 from aggrexp.models.recipe import Recipe
 from aggrexp.progress import log
 from aggrexp.report.card import model_card
+from aggrexp.search.choice import shortfall
 from aggrexp.search.data import Data
 from aggrexp.search.finals import decide
 from aggrexp.search.metrics import held_out_metrics
@@ -58,6 +60,7 @@ def train(
         store = Store.open()
         candidate = latest_winner(store, corpus, config, overrides)
     settings = settings_of(store, candidate, config, overrides)
+    check_classifiers((m.classifier for m in candidate.recipe.members), tuple(CLASSIFIERS))
     chosen = candidate.run.info
     log.info("Training %s, from the run %s.", chosen.run_name, chosen.run_id)
 
@@ -107,4 +110,7 @@ def _with_decision(work: Workspace, data: Data, candidate: Candidate) -> Recipe:
     if recipe.decision and is_current(candidate, work.corpus, work.settings):
         return recipe
     rankings = sorted({block.name for block in recipe.blocks if block.features and block.name})
-    return decide(work.runner, rank_features(work.runner, data, rankings)[0], recipe)
+    decided = decide(work.runner, rank_features(work.runner, data, rankings)[0], recipe)
+    if missed := shortfall(decided, work.settings.finals):
+        log.warning("This candidate reaches only %s.", missed)
+    return decided.recipe

@@ -17,7 +17,7 @@ from aggrexp.paths import cache_folder
 from aggrexp.progress import log
 from aggrexp.search.analysis import energy
 from aggrexp.search.results import Result
-from aggrexp.tracking.runs import COMMAND, PARENT, RunLog, parent_run
+from aggrexp.tracking.runs import COMMAND, PARENT, RunLog, corpus_facts, parent_run
 from aggrexp.tracking.store import Store
 
 RECIPE, ATTEMPT, WINNER = "aggrexp.recipe", "aggrexp.attempt", "winner"
@@ -30,14 +30,14 @@ class CandidateLog:
     def __init__(self, parent: RunLog, attempt: str, earlier: list[Run], power: EnergySettings):
         self.parent, self._store, self._energy = parent, parent.store, power
         self._tags = {PARENT: parent.run_id, ATTEMPT: attempt}
-        self._earlier = {run.info.run_name: run for run in earlier if RECIPE in run.data.tags}
+        self._earlier = [run for run in earlier if RECIPE in run.data.tags]
+        self._reusable = {(run.info.run_name, run.data.tags[RECIPE]): run for run in self._earlier}
         self.run_ids: dict[str, str] = {}
 
     def add(self, result: Result) -> None:
         recipe = result.recipe.model_dump_json(exclude_defaults=True)
         status = "FAILED" if result.error else "FINISHED"
-        found = self._earlier.get(result.name)
-        if found and found.data.tags[RECIPE] == recipe:
+        if found := self._reusable.get((result.name, recipe)):
             run = RunLog(self._store, found.info.run_id)
             if found.data.tags[PARENT] != self.parent.run_id:
                 run.log(tags=self._tags)
@@ -53,6 +53,8 @@ class CandidateLog:
         if result.error:
             run.log(params=result.params, tags={"error": redacted(result.error)})
         else:
+            if "error" in found.data.tags:
+                self._store.client.delete_tag(run.run_id, "error")
             # The thousand subsets' trials are in the parent's table alone, as steps are slow.
             trials = [t["score"] for t in result.trials] if result.study != "subsets" else []
             metrics = result.metrics | energy(result.metrics["runtime_s"], self._energy)
@@ -67,7 +69,7 @@ class CandidateLog:
         current = set(self.run_ids.values())
         unfinished = self._store.search({PARENT: self.parent.run_id}, "RUNNING")
         killed = self._store.search({PARENT: self.parent.run_id}, "KILLED")
-        suspects = {run.info.run_id: run for run in [*self._earlier.values(), *unfinished, *killed]}
+        suspects = {run.info.run_id: run for run in [*self._earlier, *unfinished, *killed]}
         for run_id, run in suspects.items():
             if run_id not in current:
                 self._store.client.set_terminated(run_id, "KILLED")
@@ -81,7 +83,9 @@ def selection_run(
     store: Store, corpus: Corpus, fingerprint: str, power: EnergySettings
 ) -> Iterator[tuple[CandidateLog, Shelf | None]]:
     """The log of a `select` and its journal, taken over from any interrupted twin."""
-    file = cache_folder("journals") / digest(store.uri, store.experiment_id, fingerprint)
+    file = cache_folder("journals") / digest(
+        store.uri, store.experiment_id, fingerprint, corpus_facts(corpus)
+    )
     with ExitStack() as stack:
         journal, attempt, earlier = None, uuid4().hex, []
         # Where the same command is running now, this one goes its own way.
