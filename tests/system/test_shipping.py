@@ -38,9 +38,9 @@ def model(tmp_path_factory, empty_store):
 
         log_model, before = train.log_model, []
 
-        def scoring_first(run, detector, card):
+        def scoring_first(run, detector, *rest):
             before.extend(detector.predict(TEXTS)["probability"])
-            return log_model(run, detector, card)
+            return log_model(run, detector, *rest)
 
         patch.setattr(train, "log_model", scoring_first)
         aggrexp.train(comments(), run=run.info.run_id, overrides={"jobs": 1})

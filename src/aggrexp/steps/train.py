@@ -81,7 +81,7 @@ def train(
         parent.log({f"test_{rate}": value for rate, value in test.items()}, tags=links)
         parent.log_files({"model_card.md": card})
         parent.describe(card)
-        model_id = log_model(parent, detector, card)
+        model_id = log_model(parent, detector, card, chosen.run_id)
         tags = links | {"train_run": parent.run_id, "test_f1": f"{test['f1']:.4f}"}
         version = registry.register(store, name, model_id, chosen.run_id, card, tags)
         parent.log({"runtime_s": time.time() - started}, tags={"model": f"{name}/{version}"})

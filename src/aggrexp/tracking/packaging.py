@@ -29,14 +29,15 @@ _FOR_PART = {
 }
 
 
-def log_model(run: RunLog, detector: Detector, card: str) -> str:
-    """Upload the model, and return its id."""
+def log_model(run: RunLog, detector: Detector, card: str, chosen_run: str) -> str:
+    """Upload the model as the output of `run`, and return its id."""
     client = run.store.client
     with tempfile.TemporaryDirectory() as scratch:
         state, folder = Path(scratch, "detector"), Path(scratch, "model")
         state.mkdir()
         detector.save(state)
-        model = client.create_logged_model(run.store.experiment_id, "model", run.run_id)
+        # A server lets a version name only its model's source run, which is to be the chosen one.
+        model = client.create_logged_model(run.store.experiment_id, "model", chosen_run)
         mlflow.pyfunc.save_model(
             str(folder),
             python_model=str(Path(__file__).with_name("serving.py")),

@@ -24,9 +24,8 @@ def register(
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    source = store.client.get_logged_model(model_id).artifact_location
     version = store.client.create_model_version(
-        name, source, run_id, tags, description=card[:5000], model_id=model_id
+        name, f"models:/{model_id}", run_id, tags, description=card[:5000], model_id=model_id
     )
     return int(version.version)
 
