@@ -4,11 +4,12 @@ import hashlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
+from aggrexp.batching import batches
 from aggrexp.errors import OutOfTime
 from aggrexp.paths import cache_folder
 from aggrexp.progress import log, progress_bar
@@ -84,7 +85,7 @@ def cached_per_comment(
     missing = [comment for comment, key in keys.items() if key not in found]
     if missing:
         log.info("%s: reading %d comments; %d are in the cache.", label, len(missing), len(found))
-        chunks = list(_chunks(missing))
+        chunks = list(batches(missing, _CHUNK_CHARACTERS))
         shared = workers.share(context)
         calls = (
             (compute, shared, chunk)
@@ -100,16 +101,3 @@ def cached_per_comment(
     if len(found) < len(keys):
         raise OutOfTime
     return [found[keys[comment]] for comment in comments]
-
-
-def _chunks(comments: Sequence[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for comment in comments:
-        chunk.append(comment)
-        size += len(comment) + 20
-        if size >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk

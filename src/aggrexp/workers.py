@@ -82,7 +82,8 @@ class _LocalPool(_Pool):
             size,
             initializer=_follow_parent,
             initargs=(os.getpid(), self._folder.name),
-            env=_ONE_THREAD,
+            # By default loky takes the import of spaCy for a leak, and restarts the worker.
+            env=_ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "3e9"},
         )
 
     def share(self, value: T) -> T:

@@ -1,10 +1,9 @@
-"""Each command calls its step and prints the result, importing only what it needs."""
+"""The commands that read a corpus: each calls its step and prints the result."""
 
 import json
 import os
 import shutil
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ import pandas as pd
 
 import aggrexp
 from aggrexp.config import load_settings, parse_overrides
-from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 
 _LEADERS = ["name", "study", "f1", "f1_std", "n_features", "feature_density", "runtime_s"]
@@ -68,38 +66,6 @@ def train(arguments: Namespace) -> None:
     print(f"Serve it:  mlflow models serve -m {uri} --env-manager local --port 5001")
 
 
-def predict(arguments: Namespace) -> None:
-    from aggrexp.corpus.write import check_writable, write_table
-    from aggrexp.steps.predict import beside, load_model, score_file, scored
-
-    if bool(arguments.comments) == bool(arguments.file):
-        raise AggrexpError(
-            'Give either comments, as in aggrexp predict "Some text", or --file FILE.'
-        )
-    out = Path(arguments.out) if arguments.out else None
-    check_writable(out)
-    detector, explain = load_model(arguments.model), arguments.explain
-    chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]
-    if arguments.file:
-        chunks = score_file(detector, arguments.file, arguments.text, arguments.encoding, explain)
-    else:
-        texts = pd.DataFrame({"text": arguments.comments}, dtype=object)
-        chunks = [(texts, scored(detector, arguments.comments, explain))]
-    if arguments.json:
-        chunks = _echoed_as_json(chunks)
-    tables = (beside(table, _readable(scores)) for table, scores in chunks)
-    if out:
-        rows = write_table(tables, out)
-        if not arguments.json:
-            print(f"Wrote {rows:,} rows to {out.resolve()}.")
-    elif arguments.file and not arguments.json:
-        write_table(tables, None)
-    else:
-        for table in tables:
-            if not arguments.json:
-                _print_verdicts(table)
-
-
 def evaluate(arguments: Namespace) -> None:
     options = _options(arguments)
     config, overrides = options.pop("config"), options.pop("overrides")
@@ -115,18 +81,6 @@ def evaluate(arguments: Namespace) -> None:
     print(f"{result.model['uri']} on {corpus['scored']:,} rows of {corpus['name']}, ", end="")
     print(f"leaving out {corpus['trained_on']:,} that it was trained on:")
     print(_scores(result.test))
-
-
-def report(arguments: Namespace) -> None:
-    from aggrexp.cli.viewing import report
-
-    report(arguments)
-
-
-def ui(arguments: Namespace) -> None:
-    from aggrexp.cli.viewing import ui
-
-    ui(arguments)
 
 
 def _options(arguments: Namespace) -> dict[str, Any]:
@@ -152,37 +106,3 @@ def _print_table(table: pd.DataFrame, number: str = "{:.3f}") -> None:
 def _print_json(result: Any, without: str = "") -> None:
     values = {f.name: getattr(result, f.name) for f in fields(result) if f.name != without}
     print(json.dumps(values, default=lambda table: json.loads(table.to_json(orient="records"))))
-
-
-def _echoed_as_json(
-    chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]],
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Print the one object piece by piece, so that a file of any length streams."""
-    opening = before = '{"predictions": ['
-    for table, scores in chunks:
-        for record in scores.to_dict("records"):
-            print(before + json.dumps(record), end="")
-            before = ", "
-        yield table, scores
-    print(opening * (before == opening) + "]}")
-
-
-def _readable(scores: pd.DataFrame) -> pd.DataFrame:
-    def sentence(reasons: dict[str, list[dict[str, Any]]]) -> str:
-        words = (f"“{word['word']}” {word['effect']:+.2f}" for word in reasons["words"])
-        features = (
-            f"{f['feature']}={f['value']:.3g} {f['effect']:+.2f}" for f in reasons["features"]
-        )
-        return ", ".join([*words, *features])
-
-    if "explanation" not in scores:
-        return scores
-    return scores.assign(explanation=scores["explanation"].map(sentence))
-
-
-def _print_verdicts(table: pd.DataFrame) -> None:
-    for row in table.itertuples():
-        verdict = "aggressive" if row.aggressive else "calm"
-        print(f"{verdict:<10}  {row.probability:.3f}  {' '.join(row.text.split())[:100]}")
-        if "explanation" in table:
-            print(f"{'':<19}{row.explanation or 'nothing in it moves the score'}")

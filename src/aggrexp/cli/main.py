@@ -8,10 +8,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from aggrexp.cli.arguments import build_parser
 from aggrexp.errors import AggrexpError, redacted
 
+_MODULES = {"predict": "scoring", "report": "viewing", "ui": "viewing"}
 _RESUME = "Run the same command again to resume."
 
 
@@ -29,9 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments = build_parser().parse_args(argv)
-        from aggrexp.cli import commands
-
-        getattr(commands, arguments.command)(arguments)
+        module = _MODULES.get(arguments.command, "commands")
+        getattr(import_module(f"aggrexp.cli.{module}"), arguments.command)(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail(f"Interrupted. {_RESUME}", 130)

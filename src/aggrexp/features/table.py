@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from aggrexp.batching import batches
 from aggrexp.errors import unknown_name
 from aggrexp.features import basic, diversity, grammar, lexical, noise, punctuation
 from aggrexp.features.comment import Comment, Feature
 from aggrexp.text.lexicons import Lexicons
-from aggrexp.text.tagging import batches, tag_sentences
+from aggrexp.text.tagging import tag_sentences
 
 _GROUPS = (basic, lexical, grammar, punctuation, noise, diversity)
 _BLOCK_CHARS = 50_000

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from itertools import accumulate, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from aggrexp.batching import batches
 from aggrexp.text.memo import Memo
 from aggrexp.text.spacy_model import load_pipeline
 from aggrexp.text.words import split_sentences
@@ -50,19 +51,6 @@ def tag_sentences(texts: Sequence[str], spacy_model: str) -> list[list[TaggedSen
         spans = zip(originals, pairwise(bounds), strict=True)
         results.append([TaggedSentence(text, tags[first:last]) for text, (first, last) in spans])
     return results
-
-
-def batches(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= characters:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _tag_pieces(pieces: Iterable[str], nlp: "Language") -> Iterator[list[tuple[int, str]]]:
