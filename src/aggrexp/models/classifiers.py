@@ -59,7 +59,7 @@ def _fitted(estimator: Any, training: Training, params: Params) -> Any:
 def linear(make: Callable[[], Any], training: Training, params: Params) -> Scorer:
     """Any scikit-learn classifier with coefficients."""
     model = _fitted(make(), training, params)
-    return LinearScorer(model.coef_[0].astype(float), float(model.intercept_[0]))
+    return LinearScorer(np.ravel(model.coef_).astype(float), float(np.ravel(model.intercept_)[0]))
 
 
 def probabilistic(make: Callable[[], Any], training: Training, params: Params) -> Scorer:
