@@ -62,7 +62,8 @@ class Corpus:
         """Equal for rows that are not independent: those of one group, or else copies."""
         if self.groups is None:
             return self.keys
-        return np.where(self.groups == "", self.keys, hashes(map(encoded, self.groups)))
+        named = hashes(b"group\0" + encoded(group) for group in self.groups)
+        return np.where(self.groups == "", self.keys, named)
 
     def at(self, positions: np.ndarray) -> list[str] | pd.DataFrame:
         """These rows as a model takes them: comments, or a table of features."""

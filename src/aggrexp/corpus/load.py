@@ -20,7 +20,7 @@ from aggrexp.corpus.tables import read_table
 from aggrexp.errors import AggrexpError
 
 SAMPLE = Path(__file__).with_name("sample.csv")
-_SAMPLE_NOTE = (
+SAMPLE_NOTE = (
     "The sample is a model-written, model-labelled demonstration: "
     "its scores say nothing of real data."
 )
@@ -55,7 +55,7 @@ def read_corpus(
             path, None if built_in else encoding, text, [label, group, *feature_names]
         )
         table, dropped = _read(file)
-        notes = [_SAMPLE_NOTE, *file.notes] if path == SAMPLE else file.notes
+        notes = [SAMPLE_NOTE, *file.notes] if path == SAMPLE else file.notes
 
     features = columns.feature_columns(table, feature_names)
     if text or columns.has_text(table) or len(features) <= len(feature_names) / 2:

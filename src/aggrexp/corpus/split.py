@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from aggrexp.corpus.balance import deal, take_share
-from aggrexp.corpus.corpus import Corpus, encoded, hashes
+from aggrexp.corpus.corpus import Corpus, hashes
 from aggrexp.errors import AggrexpError
 
 TEST_SHARE = 0.25
@@ -58,22 +58,14 @@ def fixed_split(corpus: Corpus, held_out: np.ndarray) -> tuple[np.ndarray, np.nd
     if corpus.texts is not None:
         barred |= np.isin(corpus.keys, corpus.keys[held_out])
     if corpus.groups is not None:
-        groups = _group_keys(corpus)
+        groups = corpus.units
         barred |= np.isin(groups, groups[held_out]) & (corpus.groups != "")
     return np.flatnonzero(~barred), np.flatnonzero(held_out)
 
 
-def _group_keys(corpus: Corpus) -> np.ndarray:
-    """A hash of each row's group, or the row's own key where it has none."""
-    if corpus.groups is None:
-        return corpus.keys
-    named = hashes(b"group\0" + encoded(group) for group in corpus.groups)
-    return np.where(corpus.groups == "", corpus.keys, named)
-
-
 def _units(corpus: Corpus, rows: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's unit, and each unit's calm and aggressive rows. Units are in seeded order."""
-    groups = _group_keys(corpus)[rows]
+    groups = corpus.units[rows]
     nodes, ends = np.unique(np.concatenate([corpus.keys[rows], groups]), return_inverse=True)
     ends = ends.reshape(2, -1)
     links = coo_array((np.ones(len(rows)), (ends[0], ends[1])), shape=(len(nodes),) * 2)

@@ -53,7 +53,7 @@ ENCODERS = {
 
 def fetch_encoder(name: str) -> Path:
     """A folder with just the encoder's files. Only the first call needs the network."""
-    encoder = _encoder(name)
+    encoder = encoder_named(name)
     folder = cache_folder("encoders") / f"{name}-{encoder.revision[:12]}"
     if _missing(encoder, folder):
         with FileLock(folder.with_suffix(".lock")):
@@ -64,7 +64,7 @@ def fetch_encoder(name: str) -> Path:
 
 def encoder_version(name: str) -> str:
     """Changes whenever the vectors may."""
-    encoder = _encoder(name)
+    encoder = encoder_named(name)
     code = code_digest(f"features/{encoder.module}.py", "features/windows.py")
     return digest(encoder.revision, code, metadata.version(encoder.runtime))
 
@@ -74,12 +74,12 @@ def encode(
 ) -> np.ndarray:
     """A row for each comment. `folder` is a copy of what `fetch_encoder` gives."""
     if len(comments) == 0:
-        return np.empty((0, _encoder(name).width), np.float32)
+        return np.empty((0, encoder_named(name).width), np.float32)
     reader = _reader(name, Path(folder or fetch_encoder(name)))
     return reader.encode(comments, max(threads, 1))
 
 
-def _encoder(name: str) -> Encoder:
+def encoder_named(name: str) -> Encoder:
     if name not in ENCODERS:
         raise unknown_name("encoder", name, ENCODERS)
     if extra := ENCODERS[name].extra:
@@ -94,7 +94,7 @@ def _missing(encoder: Encoder, folder: Path) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _reader(name: str, folder: Path) -> Any:
-    encoder = _encoder(name)
+    encoder = encoder_named(name)
     way_out = "Delete the folder to have it fetched again; in a stored model, train again."
     if missing := _missing(encoder, folder):
         raise AggrexpError(f"The encoder {name} in {folder} lacks {', '.join(missing)}. {way_out}")

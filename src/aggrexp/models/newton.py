@@ -3,6 +3,8 @@
 Both minimise  ½ wᵀPw + Σ costᵢ · loss(signᵢ · zᵢw).  A column of ones in `Z` is the intercept.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import LinAlgError, lapack
 from scipy.special import expit
@@ -41,11 +43,9 @@ def fit_squared_hinge(
     weights, outputs, value = np.zeros(Z.shape[1]), np.zeros(len(Z)), np.inf
     for _ in range(_MAX_STEPS):
         new_weights = _solve(hessian, target)
-        new_outputs = Z @ new_weights
-        halvings = 0
-        while (new_value := objective(new_weights, new_outputs)) > value and halvings < 20:
-            new_weights, new_outputs = (weights + new_weights) / 2, (outputs + new_outputs) / 2
-            halvings += 1
+        new_weights, new_outputs, new_value, halvings = _backtrack(
+            objective, (weights, outputs, value), new_weights, Z @ new_weights
+        )
         settled = not halvings and value - new_value <= tolerance * new_value
         weights, outputs, value = new_weights, new_outputs, new_value
         now_inside = signs * outputs < 1
@@ -83,17 +83,29 @@ def fit_logistic(
         new_weights = _solve(
             penalty + scaled.T @ scaled, (curvature * around + costs * signs * errors) @ Z
         )
-        new_outputs = Z @ new_weights
-        halvings = 0
-        while (new_value := objective(new_weights, new_outputs)) > value and halvings < 20:
-            new_weights, new_outputs = (weights + new_weights) / 2, (outputs + new_outputs) / 2
-            halvings += 1
+        new_weights, new_outputs, new_value, _ = _backtrack(
+            objective, (weights, outputs, value), new_weights, Z @ new_weights
+        )
         settled = around is outputs and value - new_value <= tolerance * new_value
         weights, outputs, value = new_weights, new_outputs, new_value
         around = outputs
         if settled:
             break
     return weights, outputs
+
+
+def _backtrack(
+    objective: Callable[[np.ndarray, np.ndarray], float],
+    last: tuple[np.ndarray, np.ndarray, float],
+    weights: np.ndarray,
+    outputs: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float, int]:
+    """Halve the step from `last` until it does no harm: its end, the value there, the halvings."""
+    halvings, (last_weights, last_outputs, last_value) = 0, last
+    while (value := objective(weights, outputs)) > last_value and halvings < 20:
+        weights, outputs = (last_weights + weights) / 2, (last_outputs + outputs) / 2
+        halvings += 1
+    return weights, outputs, value, halvings
 
 
 def _solve(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:

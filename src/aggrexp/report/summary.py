@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from aggrexp.corpus.load import SAMPLE_NOTE
 from aggrexp.report.findings import Findings
 from aggrexp.search.results import OUT_OF_TIME
 
@@ -39,10 +40,7 @@ def _scores(findings: Findings) -> Iterator[str]:
             f"is {abs(gain):.3f} {'ahead' if gain >= 0 else 'behind'}."
         )
     if corpus["demonstration"]:
-        yield (
-            "The sample is a model-written, model-labelled demonstration: "
-            "its scores say nothing of real data."
-        )
+        yield SAMPLE_NOTE
 
 
 def _search(findings: Findings) -> Iterator[str]:

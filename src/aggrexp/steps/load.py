@@ -9,8 +9,8 @@ import pandas as pd
 from aggrexp.config import Settings, load_settings
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.load import read_corpus
-from aggrexp.errors import require_extra, unknown_name
-from aggrexp.features.encoders import ENCODERS
+from aggrexp.errors import unknown_name
+from aggrexp.features.encoders import encoder_named
 from aggrexp.features.preprocessing import PREPROCESSINGS
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.progress import log
@@ -44,11 +44,9 @@ def checked_settings(config: Config, overrides: Overrides) -> Settings:
     for kind, names, valid in (
         ("ranking", settings.subsets.rankings, RANKINGS),
         ("preprocessing", settings.preprocessings.names, PREPROCESSINGS),
-        ("encoder", settings.finals.encoders, ENCODERS),
     ):
         if unknown := [name for name in names if name not in valid]:
             raise unknown_name(kind, unknown[0], valid)
     for name in settings.finals.encoders:
-        if extra := ENCODERS[name].extra:
-            require_extra(extra, f"The encoder {name}")
+        encoder_named(name)
     return settings

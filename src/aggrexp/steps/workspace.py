@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -58,9 +58,9 @@ class Workspace:
     def inputs(self, blocks: Collection[Block]) -> Inputs:
         if self.reader is None:
             return Inputs(features=self.corpus.features)
-        inputs = self.reader.read(self.comments, blocks)
         # A fold's own ranking may pick any of the features.
-        return inputs if inputs.features is None else replace(inputs, features=self.features())
+        whole = [block.but(features=FEATURE_NAMES) if block.features else block for block in blocks]
+        return self.reader.read(self.comments, whole)
 
     def data(self, inputs: Inputs) -> Data:
         return Data(inputs, self.corpus.labels, self.split, self.settings)

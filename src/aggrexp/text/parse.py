@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from aggrexp.batching import batches
 from aggrexp.text.pieces import pieces
 from aggrexp.text.spacy_model import load_pipeline
 
@@ -104,8 +105,8 @@ def parse_comments(context: tuple[str, frozenset[str]], comments: list[str]) -> 
 def _tables(nlp: "Language", comments: list[list[str]], chunks: bool) -> list[np.ndarray]:
     return [
         _table(doc, chunks)
-        for batch in _batches([[piece] for parts in comments for piece in parts])
-        for doc in nlp.pipe([piece for (piece,) in batch], batch_size=len(batch))
+        for batch in batches((piece for parts in comments for piece in parts), _BATCH_CHARACTERS)
+        for doc in nlp.pipe(batch, batch_size=len(batch))
     ]
 
 
