@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,15 @@ from aggrexp.errors import AggrexpError
 
 NUMBER = re.compile(r"[-+]?(?:\d++(?:[.,]\d*+)?|[.,]\d++)(?:[eE][-+]?\d++)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MANY_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){100})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def unicode_form(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """`unicodedata.normalize`, which alone takes quadratic time to sort a long run of marks."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, piece) for piece in _MANY_MARKS.split(text))
 
 
 def as_text(cell: object) -> str:
@@ -33,12 +42,12 @@ def as_text(cell: object) -> str:
 def tidy(cell: object) -> str:
     """The text without what depends on how it was saved: line ends, padding, split accents."""
     text = as_text(cell).replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text).strip()
+    return unicode_form("NFC", text).strip()
 
 
 def keyword(cell: object) -> str:
     """One spelling for `Not Toxic`, `not_toxic` and ` NOT-TOXIC. `, and for `1` and `1,0`."""
-    text = unicodedata.normalize("NFKC", as_text(cell)).strip().casefold()
+    text = unicode_form("NFKC", as_text(cell)).strip().casefold()
     if NUMBER.fullmatch(text):
         return as_text(float(text.replace(",", ".")) + 0.0)
     return re.sub(r"[\s_-]+", "_", text).rstrip(".:") or text
@@ -68,7 +77,7 @@ def as_numbers(table: pd.DataFrame) -> np.ndarray:
     try:
         values = cells.astype(float)
     except (ValueError, TypeError, OverflowError):
-        texts = [unicodedata.normalize("NFKC", as_text(cell)).strip() for cell in cells.flat]
+        texts = [unicode_form("NFKC", as_text(cell)).strip() for cell in cells.flat]
         if _decimal_commas(texts):
             texts = [text.replace(",", ".") for text in texts]
         values = np.reshape([_float(text) for text in texts], cells.shape)

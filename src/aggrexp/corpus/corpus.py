@@ -1,7 +1,6 @@
 """A labelled corpus in memory."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from aggrexp.corpus.cells import unicode_form
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +40,7 @@ class Corpus:
         """A hash per row, equal for copies. Saved models hold these, so it must never change."""
         if self.texts is None:
             return hashes(self._contents())
-        folded = (unicodedata.normalize("NFKC", text).casefold() for text in self.texts)
+        folded = (unicode_form("NFKC", text).casefold() for text in self.texts)
         return hashes(encoded("".join(text.split())) for text in folded)
 
     @cached_property

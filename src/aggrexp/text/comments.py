@@ -1,18 +1,16 @@
 """The one check on comments that come in from outside."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
 
+from aggrexp.corpus.cells import tidy
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 
 MAX_COMMENT_CHARS = 100_000
 
-_SURROGATES = re.compile("[\ud800-\udfff]")
-_MISSING_TYPES = {"NoneType", "NAType", "NaTType"}  # by name, to spare the import of pandas
+_MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 
 
 def as_comments(X: Any) -> list[str]:
@@ -50,12 +48,7 @@ def _column(X: Any) -> Iterable[object]:
 
 def _as_text(value: object, row: int) -> str:
     if isinstance(value, str):
-        text = str(value)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", _SURROGATES.sub("\ufffd", text))
-        return text.strip()
+        return tidy(str(value))
     if type(value).__name__ in _MISSING_TYPES or (isinstance(value, Real) and value != value):
         return ""
     raise AggrexpError(
