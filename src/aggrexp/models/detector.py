@@ -80,12 +80,12 @@ class Detector:
 
     def score_raw(self, raw: Callable[[Block], Any]) -> np.ndarray:
         raw = cache(raw)
-        # Members with an encoder go last, as it may still be at work.
+        # Members with an encoder go last, and ask for it last, as it may still be at work.
         weighted = sorted(
             zip(self.members, self.decision.weights, strict=True),
             key=lambda pair: any(block.kind == "encoder" for block in pair[0].member.blocks),
         )
-        parts = [weight * m.score(list(map(raw, m.member.blocks))) for m, weight in weighted]
+        parts = [weight * m.score(map(raw, m.member.blocks)) for m, weight in weighted]
         return np.sum(parts, axis=0) + self.decision.bias
 
     def save(self, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """A fitted member of a detector: its blocks and its classifier, in memory and on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -36,7 +36,7 @@ class FittedMember:
     blocks: Sequence[FittedBlock]
     scorer: Scorer
 
-    def score(self, raws: Sequence[Any]) -> np.ndarray:
+    def score(self, raws: Iterable[Any]) -> np.ndarray:
         parts = [block.transform(raw) for block, raw in zip(self.blocks, raws, strict=True)]
         return self.scorer.score(join(self.member, parts))
 

@@ -3,7 +3,7 @@
 import struct
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count
@@ -13,7 +13,7 @@ import numpy as np
 
 from aggrexp.batching import batches
 from aggrexp.text.pieces import pieces
-from aggrexp.text.spacy_model import load_pipeline
+from aggrexp.text.spacy_model import annotate, load_pipeline
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -91,7 +91,8 @@ def parse_comments(context: tuple[str, frozenset[str]], comments: list[str]) -> 
     records = []
     with _LOCK:
         nlp = load_pipeline(model, components)
-        for group in _batches([list(pieces(comment)) for comment in comments]):
+        for batch in batches(comments, _BATCH_CHARACTERS):
+            group = [list(pieces(comment)) for comment in batch]
             # The first words met are the common ones, worth keeping. Later ones are forgotten.
             full = len(nlp.vocab) > _MAX_KEPT_WORDS
             with nlp.memory_zone() if full else nullcontext():
@@ -106,18 +107,8 @@ def _tables(nlp: "Language", comments: list[list[str]], chunks: bool) -> list[np
     return [
         _table(doc, chunks)
         for batch in batches((piece for parts in comments for piece in parts), _BATCH_CHARACTERS)
-        for doc in nlp.pipe(batch, batch_size=len(batch))
+        for doc in annotate(nlp, batch)
     ]
-
-
-def _batches(items: list[list[str]]) -> Iterator[list[list[str]]]:
-    """Batches by size, since memory follows the tokens in a batch and not its comments."""
-    start = size = 0
-    for end, texts in enumerate(items, 1):
-        size += sum(map(len, texts))
-        if size >= _BATCH_CHARACTERS or end == len(items):
-            yield items[start:end]
-            start, size = end, 0
 
 
 def _table(doc: "Doc", chunks: bool) -> np.ndarray:

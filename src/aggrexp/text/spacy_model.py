@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import importlib.metadata
 import importlib.util
+import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
+from threadpoolctl import ThreadpoolController
 
 from aggrexp.errors import AggrexpError
 from aggrexp.paths import cache_folder
@@ -18,6 +20,7 @@ from aggrexp.progress import log
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Doc
 
 DEFAULT_MODEL = "en_core_web_sm"
 _VERSION = "3.8.0"
@@ -52,10 +55,15 @@ def model_version(model: str) -> str:
     return _digest(folder, stamps)
 
 
+def needs_torch(model: str) -> bool:
+    return "transformer" in json.loads((model_folder(model) / "meta.json").read_bytes())["pipeline"]
+
+
 @cache
 def load_pipeline(model: str, components: frozenset[str]) -> "Language":
     """The model with only these components; with none, it is a tokenizer."""
     import spacy
+    from thinc.api import use_ops
 
     folder = model_folder(model)
     try:
@@ -66,12 +74,25 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
                 f"Set text.spacy_model to a full English model, such as {DEFAULT_MODEL}."
             )
         wanted = components | _EMBEDDERS if components & _EMBEDDERS else components
-        return spacy.load(folder, exclude=sorted(present - wanted))
+        # NumPy's BLAS multiplies matrices up to three times as fast as the one spaCy brings.
+        with use_ops("numpy", use_blis=False):
+            return spacy.load(folder, exclude=sorted(present - wanted))
     except (OSError, ValueError, KeyError) as error:
         raise AggrexpError(
             f"The spaCy model in {folder} does not load ({' '.join(str(error).split())}). "
             "Delete it and install it again, or set text.spacy_model to another."
         ) from error
+
+
+def annotate(nlp: "Language", texts: list[str]) -> list["Doc"]:
+    """One batch, on one thread: its matrices are small, and idle BLAS threads spin."""
+    with _blas().limit(limits=1):
+        return list(nlp.pipe(texts, batch_size=len(texts)))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @lru_cache(maxsize=8)

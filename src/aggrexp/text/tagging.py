@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aggrexp.batching import batches
 from aggrexp.text.memo import Memo
-from aggrexp.text.spacy_model import load_pipeline
+from aggrexp.text.spacy_model import annotate, load_pipeline
 from aggrexp.text.words import split_sentences
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 COMPONENTS = frozenset({"tok2vec", "tagger"})
-BATCH_CHARS = 8_000
+# Small batches stay in the processor's cache, and reuse their memory.
+BATCH_CHARS = 2_000
 # spaCy keeps every new word, which makes it faster. Past this many strings it forgets them.
 MAX_STRINGS = 250_000
 
@@ -64,7 +65,7 @@ def _tag_pieces(pieces: Iterable[str], nlp: "Language") -> Iterator[list[tuple[i
                     for start, tag, is_space in doc.to_array(["IDX", "TAG", "IS_SPACE"]).tolist()
                     if not is_space
                 ]
-                for doc in nlp.pipe(batch, batch_size=len(batch))
+                for doc in annotate(nlp, batch)
             ]
         yield from tagged
 
