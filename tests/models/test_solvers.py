@@ -1,12 +1,18 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import make_classification, make_moons
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
+from aggrexp.config import load_settings
+from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.fast_svm import PrefixSolver
 from aggrexp.models.joined import Factored, Joined, fit_joined_logistic
+from aggrexp.models.training import Training
 
 
 @pytest.fixture(scope="module")
@@ -62,3 +68,13 @@ def test_joined_blocks_fit_as_their_concatenation_does(table):
     weights, bias = fit_joined_logistic(joined, y, np.full(600, 3.0), tolerance=1e-6)
     model = LogisticRegression(C=3, tol=1e-9, max_iter=5000).fit(whole, y)
     assert joined @ weights + bias == pytest.approx(model.decision_function(whole), abs=0.02)
+
+
+@pytest.mark.parametrize(("solver", "converges"), [("exact", True), ("fast", False)])
+def test_svc_is_cut_short_on_noise_unless_the_exact_solver_is_asked_for(solver, converges):
+    random = np.random.default_rng(0)
+    X, y = random.random((300, 2)), random.random(300) < 0.5
+    training = Training(X, y, "none", load_settings(None, {"subsets.solver": solver}))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        CLASSIFIERS["rbf_svm"].fit(training, {"C": 1000.0, "gamma": 30.0})
+    assert any(warning.category is ConvergenceWarning for warning in caught) != converges

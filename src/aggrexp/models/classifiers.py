@@ -32,6 +32,8 @@ Space = dict[str, tuple[float, float]]
 
 LANDMARKS = 1024
 _WIDEST_FOR_SVC = 128
+_SVC_STEPS_PER_ROW = 30
+"""Most fits need a few. A large C on overlapping classes takes thousands, and ranks no better."""
 _MOST_TERMS_FOR_TREES = 2000
 
 
@@ -89,7 +91,10 @@ def _rbf_svm(training: Training, params: Params) -> Scorer:
     X, labels, weights = training.balanced
     gamma = params["gamma"]
     if len(X) <= training.settings.finals.exact_max_rows and X.shape[1] <= _WIDEST_FOR_SVC:
-        model = _fitted(SVC(), training, params)
+        exact = training.settings.subsets.solver == "exact"
+        model = _fitted(
+            SVC(max_iter=-1 if exact else _SVC_STEPS_PER_ROW * len(X)), training, params
+        )
         return KernelScorer(model.support_vectors_, model.dual_coef_[0], model.intercept_[0], gamma)
     chosen = np.random.default_rng(training.settings.seed).permutation(len(X))[:LANDMARKS]
     landmarks = KernelScorer(X[chosen], np.zeros(len(chosen)), 0.0, gamma)
