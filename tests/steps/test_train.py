@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import sys
 import warnings
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from support import (
     command_json,
     comments,
     feature_table,
+    finish,
     set_flags,
+    spawn,
     working_in,
 )
 
@@ -188,3 +191,17 @@ def test_every_classifier_goes_from_select_to_a_served_score(project, classifier
     served = pyfunc("models:/aggrexp-rare@champion").predict(ODD)
     assert served["probability"].between(0, 1).all()
     assert json.dumps(aggrexp.load_model().explain(["go away"]))
+
+
+def test_predict_scores_the_same_without_the_libraries_that_it_has_no_use_for(project):
+    chosen = aggrexp.select(comments(80), overrides=SMALL | {"studies": ["subsets"]})
+    trees = chosen.leaderboard.set_index("name").loc["all-68 · xgboost", "run_id"]
+    aggrexp.train(comments(80), run=trees, overrides=ONE_JOB)
+    texts = ["Just go away, will you?", "Thanks, that helps."]
+    code = "import sys, aggrexp.cli; aggrexp.cli.main(); print(*sys.modules)"
+    out = finish(spawn(sys.executable, "-c", code, "predict", "--json", *texts))
+    answer, loaded = out.splitlines()
+    expected = aggrexp.load_model().predict(texts).to_dict("records")
+    assert json.loads(answer)["predictions"] == expected
+    assert {"spacy", "nltk", "xgboost"} <= set(loaded.split())
+    assert not {"torch", "sklearn", "scipy.stats"} & set(loaded.split())

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from aggrexp.cli.imports import import_lean
 from aggrexp.corpus.write import check_writable, write_table
 from aggrexp.errors import AggrexpError
 from aggrexp.steps.predict import beside, load_model, score_file, scored
@@ -21,6 +22,7 @@ def predict(arguments: Namespace) -> None:
     out = Path(arguments.out) if arguments.out else None
     check_writable(out)
     detector, explain = load_model(arguments.model), arguments.explain
+    import_lean(detector)
     chunks: Iterable[tuple[pd.DataFrame, pd.DataFrame]]
     if arguments.file:
         chunks = score_file(detector, arguments.file, arguments.text, arguments.encoding, explain)
