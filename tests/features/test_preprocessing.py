@@ -129,4 +129,4 @@ def test_nothing_at_all(comments):
     for name in PREPROCESSINGS:
         tokens = preprocess(parsed(comments), name, lowercase=True)
         assert tokens.as_lists() == [[] for _ in comments]
-        assert tokens.counts().shape == (len(comments), 0)
+        assert (len(tokens), tokens.n_terms) == (len(comments), 0)

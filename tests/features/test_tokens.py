@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from aggrexp.features.ngrams import count_tokens, term_keys
 from aggrexp.features.tokens import Spelling, Tokens
 
 
@@ -11,9 +12,9 @@ def tokens():
 
 
 def test_counting_leaves_the_order_alone(tokens):
-    counts = tokens.counts()
-    assert counts.dtype == np.float32
-    assert counts.toarray().tolist() == [[1, 2], [0, 0], [1, 0]]
+    counts = count_tokens(tokens)
+    columns = np.searchsorted(counts.keys, term_keys(["go_VERB", "away"]))
+    assert counts.matrix[:, columns].toarray().tolist() == [[1, 2], [0, 0], [1, 0]]
     assert tokens.as_lists() == [["away", "go_VERB", "away"], [], ["go_VERB"]]
 
 
@@ -22,4 +23,4 @@ def test_taken_rows_keep_their_ids_and_terms(tokens):
     assert taken.as_lists() == [["go_VERB"], [], ["go_VERB"]]
     assert taken.terms is tokens.terms
     assert len(tokens.take(np.array([True, False, True]))) == 2
-    assert tokens.take([]).counts().shape == (0, 2)
+    assert count_tokens(tokens.take([])).matrix.shape == (0, 2)

@@ -4,12 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
 
 JOINER = "_"
 
@@ -45,16 +42,6 @@ class Tokens:
     @property
     def n_terms(self) -> int:
         return self.spelling.parts.shape[1]
-
-    def counts(self) -> "csr_matrix":
-        """How often each comment holds each term."""
-        from scipy.sparse import csr_matrix
-
-        ones = np.ones(len(self.ids), np.float32)
-        # Summing works in place, hence the copy.
-        matrix = csr_matrix((ones, self.ids, self.offsets), (len(self), self.n_terms), copy=True)
-        matrix.sum_duplicates()
-        return matrix
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         """These comments, by position or by mask, with the same ids and terms."""

@@ -71,10 +71,10 @@ class Findings:
     @classmethod
     def from_files(cls, read: Callable[[str], bytes]) -> Self:
         values = json.loads(read("findings.json"))
-        if values.pop("format") != FORMAT:
+        if values.pop("format") > FORMAT:
             raise AggrexpError(
-                f"The run {values['run_id']} was made by another version of aggrexp. "
-                "Open the report.html among its artifacts, or run `select` again."
+                f"The run {values['run_id']} was made by a newer aggrexp. "
+                "Upgrade, or open the report.html among its artifacts."
             )
         tables = dict.fromkeys(_TABLES, pd.DataFrame())
         for name in values.pop("tables"):

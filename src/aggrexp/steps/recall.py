@@ -1,6 +1,5 @@
 """Finds the candidate that `train` should fit, with the corpus and settings it was chosen on."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +14,7 @@ from aggrexp.steps.load import Config, Overrides, Source, load_corpus
 from aggrexp.steps.select import run_selection
 from aggrexp.steps.workspace import fingerprint
 from aggrexp.tracking.candidates import FINGERPRINT, Candidate, find_candidate, latest_selection
-from aggrexp.tracking.runs import CORPUS_DIGEST, SETTINGS_DIGEST, SOURCE, RunLog
+from aggrexp.tracking.runs import CORPUS_DIGEST, SETTINGS_DIGEST, RunLog, corpus_source
 from aggrexp.tracking.store import Store
 
 
@@ -44,14 +43,12 @@ def is_current(candidate: Candidate, corpus: Corpus, settings: Settings) -> bool
 
 def corpus_of(candidate: Candidate, given: Source | None, flags: dict[str, Any]) -> Corpus:
     """The corpus that the candidate was chosen on, read the same way."""
-    tags = candidate.selection.data.tags
-    recorded = json.loads(tags[SOURCE])
-    source = recorded.pop("corpus")
+    source, recorded = corpus_source(candidate.selection)
     if given is None and source == "dataframe":
         raise AggrexpError("That run was made from a DataFrame. Pass it to aggrexp.train again.")
     flags = recorded | {flag: value for flag, value in flags.items() if value}
     corpus = load_corpus(source if given is None else given, **flags)
-    if corpus.digest != tags[CORPUS_DIGEST]:
+    if corpus.digest != candidate.selection.data.tags[CORPUS_DIGEST]:
         raise AggrexpError(
             f"{corpus.source} is not the corpus that this run was chosen on, or has changed, so "
             "its held-out rows would not be its own. Name that corpus, or run `select` again."

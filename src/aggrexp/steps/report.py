@@ -1,6 +1,5 @@
 """`report`: one selection's page, with its mistakes' text, or several selections compared."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from aggrexp.report.findings import Findings
 from aggrexp.report.page import comparison_page, report_page
 from aggrexp.report.summary import summarize
 from aggrexp.tracking.candidates import latest_selection
-from aggrexp.tracking.runs import COMMAND, PARENT, SOURCE, RunLog
+from aggrexp.tracking.runs import COMMAND, PARENT, RunLog, corpus_source
 from aggrexp.tracking.store import Store
 
 
@@ -63,8 +62,7 @@ def _with_text(store: Store, findings: Findings) -> tuple[bytes, bool]:
 
 
 def _corpus_of(store: Store, findings: Findings) -> Corpus:
-    flags = json.loads(store.run(findings.run_id).data.tags[SOURCE])
-    source = flags.pop("corpus")
+    source, flags = corpus_source(store.run(findings.run_id))
     if source == "dataframe":
         raise AggrexpError("The corpus was a DataFrame, which cannot be read again.")
     try:

@@ -20,10 +20,7 @@ from aggrexp.steps.workspace import Workspace, open_workspace
 from aggrexp.tracking import registry
 from aggrexp.tracking.candidates import Candidate, find_candidate
 from aggrexp.tracking.packaging import log_model
-from aggrexp.tracking.runs import (
-    corpus_facts,
-    parent_run,
-)
+from aggrexp.tracking.runs import corpus_facts, parent_run
 from aggrexp.tracking.store import Store
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
 from aggrexp import __version__
 from aggrexp.cache import digest
@@ -91,6 +91,12 @@ class RunLog:
             return Path(
                 self.store.client.download_artifacts(self.run_id, name, folder)
             ).read_bytes()
+
+
+def corpus_source(run: Run) -> tuple[str, dict[str, Any]]:
+    """Where the run found its corpus, and the flags that it was read with."""
+    flags = json.loads(run.data.tags[SOURCE])
+    return flags.pop("corpus"), flags
 
 
 def corpus_facts(corpus: Corpus) -> dict[str, Any]:
