@@ -8,8 +8,8 @@ from pathlib import Path
 from benchmarks import common
 
 NAMES = [
-    "thesis", "features", "guided", "obvious", "classifiers", "quality", "best", "automl",
-    "serving", "commands", "cores", "scaling",
+    "automl", "features", "serving", "commands", "cores", "thesis", "obvious", "scaling",
+    "quality", "best", "guided", "classifiers",
 ]  # fmt: skip
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
@@ -29,7 +29,7 @@ with common.scratch():
         print(f"\n## {name}", flush=True)
         try:
             importlib.import_module(f"benchmarks.{name}").main()
-        except Exception:  # The others take an hour, so they go on.
+        except Exception:  # The others take hours, so they go on.
             traceback.print_exc()
             failed.append(name)
 if failed:

@@ -19,6 +19,7 @@ import psutil
 
 import aggrexp
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.load import SAMPLE
 from aggrexp.paths import cache_folder
 
 ROOT = Path(__file__).parents[1]
@@ -36,11 +37,18 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 
 
 def path(name: str) -> Path:
-    return DATA / FILES[name]
+    """A real corpus, the sample, or one that a benchmark has written to the working folder."""
+    if name in FILES:
+        return DATA / FILES[name]
+    return SAMPLE if name == "sample" else Path(f"{name}.csv").resolve()
+
+
+def positive(name: str) -> str:
+    return "0,1" if name == "davidson" else ""
 
 
 def corpus(name: str) -> Corpus:
-    return aggrexp.load_corpus(path(name), positive="0,1" if name == "davidson" else None)
+    return aggrexp.load_corpus(path(name), positive=positive(name) or None)
 
 
 @contextlib.contextmanager
@@ -64,6 +72,7 @@ class Measured:
     seconds: float
     gigabytes: float
     out: str
+    env: Mapping[str, str]
 
     @property
     def json(self) -> Any:
@@ -83,7 +92,7 @@ def measure(*line: object, env: Mapping[str, str] | None = None) -> Measured:
         )
         while True:
             try:
-                code = process.wait(0.5)
+                code = process.wait(0.25)
                 break
             except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 peak = max(peak, gigabytes(process))
@@ -91,15 +100,14 @@ def measure(*line: object, env: Mapping[str, str] | None = None) -> Measured:
         out.seek(0), err.seek(0)
         if code:
             raise RuntimeError(err.read())
-        return Measured(seconds, peak, out.read())
+        return Measured(seconds, peak, out.read(), env or {})
 
 
 @cache
 def cold_select(name: str, jobs: int = 2) -> Measured:
     """The default `select` from a cold cache, which several benchmarks need."""
-    return measure(
-        "aggrexp", "select", path(name), f"--set=jobs={jobs}", "--json", env=cold_cache()
-    )
+    flags = f"--positive={positive(name)}", f"--set=jobs={jobs}", "--json"
+    return measure("aggrexp", "select", path(name), *flags, env=cold_cache())
 
 
 def gigabytes(process: psutil.Process) -> float:

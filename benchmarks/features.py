@@ -1,4 +1,7 @@
-"""The 68 features beside spaCy's tagger alone, on the same comments and one core."""
+"""The 68 features beside spaCy's tagger alone, on the same comments and one core.
+
+The tagger gets the same fast BLAS and small batches as the features do.
+"""
 
 from threadpoolctl import threadpool_limits
 
@@ -20,7 +23,7 @@ def main() -> None:
             lexicons = Lexicons.from_settings(load_settings(None, {"text.dictionary": engine}).text)
             compute_features(["Load it all, please."], lexicons, DEFAULT_MODEL)
             some = texts[at * COMMENTS : (at + 1) * COMMENTS]
-            alone, _ = timed(list, tagger.pipe(some, batch_size=32))
+            alone, _ = timed(list, tagger.pipe(some, batch_size=8))
             ours, _ = timed(compute_features, some, lexicons, DEFAULT_MODEL)
             name = lexicons.dictionary_engine
             rows.append(

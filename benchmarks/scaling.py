@@ -1,11 +1,12 @@
-"""The default `select` from a cold cache as the corpus grows tenfold."""
+"""Every command as the corpus grows tenfold."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import cold_cache, corpus, measure, show
+from benchmarks.commands import costs
+from benchmarks.common import corpus, path, show
 
 
 def recombined(size: int) -> pd.DataFrame:
@@ -26,9 +27,9 @@ def recombined(size: int) -> pd.DataFrame:
 def main() -> None:
     table = recombined(100_000)
     print(f"A comment has {table['text'].str.split().str.len().mean():.0f} words on average")
+    found = []
     for size in (10_000, 100_000):
-        table[:size].to_csv("comments.csv", index=False)
-        cache = cold_cache()
-        for command in ("select", "train"):
-            found = measure("aggrexp", command, "comments.csv", "--json", env=cache)
-            show([{"comments": size, "command": command} | found.cost])
+        table[:size].to_csv(path(f"generated-{size}"), index=False)
+        found.append(costs(f"generated-{size}"))
+        show(found[-1].reset_index())
+    show((found[1] / found[0]).add_suffix(", ratio").reset_index())

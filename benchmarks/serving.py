@@ -1,26 +1,29 @@
 """The default champion's speed beside Detoxify's, under a latency cap, and behind a server."""
 
-import contextlib
-import socket
-import subprocess
-import time
-from collections.abc import Iterator
+import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
-import psutil
-import requests
 
 import aggrexp
 from aggrexp.features.encoders import fetch_encoder
 from benchmarks import behaviour
-from benchmarks.common import corpus, gigabytes, measure, path, show, timed
+from benchmarks.common import cold_select, corpus, gigabytes, path, show, timed
+from benchmarks.server import served
 
 REQUESTS, CLIENTS, CAP_MS = 10_000, 8, 0.2
 
 
 def main() -> None:
-    trained = aggrexp.train(path("jigsaw"))
+    selection = cold_select("jigsaw")
+    with mock.patch.dict(os.environ, selection.env):
+        _default(selection.json["run_id"])
+        _capped()
+
+
+def _default(run: str) -> None:
+    trained = aggrexp.train(run=run, promote=True)
     print("The champion of Jigsaw:", trained.best["name"])
     model = aggrexp.load_model()
     for name in ("natural", "formspring"):
@@ -32,10 +35,11 @@ def main() -> None:
         row = {"comments": name, "median words": np.median([len(t.split()) for t in texts])}
         row |= {"per s": ours, "Detoxify": theirs, "ratio": ours / theirs}
         show([row | {"one alone, median ms": np.median(single)}])
-    show([{"command": "predict, one comment"} | measure("aggrexp", "predict", "Hello.").cost])
     load_test(corpus("formspring").texts)
     behaviour.report(model)
 
+
+def _capped() -> None:
     capped = aggrexp.train(
         path("jigsaw"), overrides={"finals.max_latency_ms": CAP_MS}, promote=True
     )
@@ -72,10 +76,11 @@ def detoxify_per_second(texts: list[str]) -> float:
 
 
 def load_test(texts: list[str]) -> None:
-    with _server() as (url, server), ThreadPoolExecutor(CLIENTS) as clients:
+    uri = "models:/aggrexp-balanced@champion"
+    with served(uri) as (post, server), ThreadPoolExecutor(CLIENTS) as clients:
 
         def ask(text: str) -> bool:
-            return requests.post(f"{url}/invocations", json={"inputs": [text]}, timeout=60).ok
+            return post([text]).ok
 
         rows = []
         for start in range(0, REQUESTS, REQUESTS // 5):
@@ -86,21 +91,3 @@ def load_test(texts: list[str]) -> None:
                 | {"per s": len(some) / seconds, "GB": gigabytes(server)}
             )
         show(rows)
-
-
-@contextlib.contextmanager
-def _server() -> Iterator[tuple[str, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    line = f"mlflow models serve -m models:/aggrexp-balanced@champion --env-manager local -p {port}"
-    server = psutil.Popen(line.split(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        for _ in range(120):
-            time.sleep(1)
-            with contextlib.suppress(requests.ConnectionError):
-                requests.get(f"http://127.0.0.1:{port}/ping", timeout=5)
-                break
-        yield f"http://127.0.0.1:{port}", server
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            process.kill()
