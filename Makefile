@@ -1,5 +1,12 @@
 PYTHON ?= python3
 CORPUS ?= sample
+# Emptied, as some shells export GROUP. Give them as arguments: make select LABEL=verdict
+TEXT :=
+LABEL :=
+POSITIVE :=
+GROUP :=
+ENCODING :=
+SET :=
 BIN := $(CURDIR)/.venv/bin
 
 export PATH := $(BIN):$(PATH)
@@ -16,7 +23,8 @@ install: .venv/installed
 
 select: install
 	.venv/bin/mlflow run . -e select --env-manager local --experiment-name aggrexp \
-		-P corpus="$(CORPUS)" $(if $(CONFIG),-P config="$(CONFIG)")
+		-P corpus="$(CORPUS)" -P config="$(CONFIG)" -P set="$(SET)" -P text="$(TEXT)" \
+		-P label="$(LABEL)" -P positive="$(POSITIVE)" -P group="$(GROUP)" -P encoding="$(ENCODING)"
 	@echo "To put the aggrexp command on your PATH:  . .venv/bin/activate"
 
 test: install

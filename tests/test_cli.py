@@ -62,3 +62,10 @@ def test_help_and_the_import_load_nothing_heavy():
     code = "import sys, aggrexp.cli; aggrexp.cli.arguments.build_parser(); print(*sys.modules)"
     loaded = set(finish(spawn(sys.executable, "-c", code)).split())
     assert not loaded & {"numpy", "pandas", "mlflow", "spacy", "pydantic"}
+
+
+def test_under_mlflow_run_a_flag_is_also_named_as_a_parameter(project, monkeypatch):
+    comments(60).assign(label=["kept", "removed"] * 30).to_csv("c.csv", index=False)
+    assert "-P" not in command("select", "c.csv")[2]
+    monkeypatch.setenv("MLFLOW_RUN_ID", "opened")
+    assert "-P positive=" in command("select", "c.csv")[2]

@@ -5,6 +5,7 @@ import errno
 import gc
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _log_to_stderr()
     # Under `mlflow run`, Ctrl-C arrives as SIGTERM.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    in_project = "MLFLOW_RUN_ID" in os.environ
     try:
         arguments = build_parser().parse_args(argv)
         module = _MODULES.get(arguments.command, "commands")
@@ -37,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail(f"Interrupted. {_RESUME}", 130)
     except AggrexpError as error:
-        return _fail(f"Error: {error}", 2)
+        return _fail(f"Error: {error}{_as_parameter(str(error)) * in_project}", 2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -52,6 +54,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         atexit.register(gc.freeze)  # Collecting all that was imported would delay the exit.
     return 0
+
+
+def _as_parameter(message: str) -> str:
+    """Messages name the command line's flags, which `mlflow run` and make spell otherwise."""
+    if flag := re.search(r"--(config|set|text|label|positive|group|encoding)\b", message):
+        name = flag[1]
+        return f"\nFor --{name}, `mlflow run` takes -P {name}=…, and make takes {name.upper()}=…"
+    return ""
 
 
 def _fail(message: str, code: int) -> int:
