@@ -205,3 +205,24 @@ def test_predict_scores_the_same_without_the_libraries_that_it_has_no_use_for(pr
     assert json.loads(answer)["predictions"] == expected
     assert {"spacy", "nltk", "xgboost"} <= set(loaded.split())
     assert not {"torch", "sklearn", "scipy.stats"} & set(loaded.split())
+
+
+def test_train_reads_a_file_as_its_select_did_also_once_it_has_grown(project):
+    def write(count):
+        table = comments(count).assign(author=[row // 3 for row in range(count)])
+        decisions = table.pop("label").map({1: "removed", 0: "kept"})
+        table.assign(label=decisions).to_csv("c.csv", index=False)
+
+    write(120)
+    grouped = aggrexp.select("c.csv", overrides=NGRAMS_ONLY, positive="removed", group="author")
+    for flags in ({}, {"positive": "removed"}):
+        trained = aggrexp.train("c.csv", overrides=NGRAMS_ONLY, **flags)
+        assert trained.best["run_id"] == grouped.best["run_id"]
+
+    write(150)
+    grown = client_of_store().get_run(aggrexp.train("c.csv", overrides=NGRAMS_ONLY).run_id)
+    assert json.loads(grown.data.tags["aggrexp.source"])["group"] == "author"
+
+    plain = aggrexp.select("c.csv", overrides=NGRAMS_ONLY, positive="removed")
+    trained = aggrexp.train("c.csv", overrides=NGRAMS_ONLY, positive="removed")
+    assert trained.best["run_id"] == plain.best["run_id"]

@@ -1,6 +1,7 @@
 """Finds the candidate that `train` should fit, with the corpus and settings it was chosen on."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -8,14 +9,33 @@ import yaml
 from aggrexp.cache import digest
 from aggrexp.config import Settings, load_settings
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.files import locate
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 from aggrexp.steps.load import Config, Overrides, Source, load_corpus
 from aggrexp.steps.select import run_selection
 from aggrexp.steps.workspace import fingerprint
 from aggrexp.tracking.candidates import FINGERPRINT, Candidate, find_candidate, latest_selection
-from aggrexp.tracking.runs import CORPUS_DIGEST, SETTINGS_DIGEST, RunLog, corpus_source
+from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, SETTINGS_DIGEST, RunLog, corpus_source
 from aggrexp.tracking.store import Store
+
+
+def flags_for(store: Store, source: Source, given: dict[str, Any]) -> dict[str, Any]:
+    """The flags of a `select` of this file: those given if one had them, or else the latest more.
+
+    A forgotten `--group` would otherwise start a new search, with authors on both sides.
+    """
+    if not isinstance(source, str | Path):
+        return given
+    given = {flag: value for flag, value in given.items() if value}
+    origin = source if source in ("sample", "wiki") else str(locate(source))
+    selections = map(corpus_source, store.search({COMMAND: "select"}, "FINISHED"))
+    fitting = [f for place, f in selections if place == origin and given.items() <= f.items()]
+    if not fitting or given in fitting:
+        return given
+    written = " ".join(f"--{flag} {value}" for flag, value in fitting[0].items())
+    log.info("Reading the corpus as its last select did: %s", written)
+    return fitting[0]
 
 
 def latest_winner(store: Store, corpus: Corpus, config: Config, overrides: Overrides) -> Candidate:

@@ -15,7 +15,7 @@ from aggrexp.search.metrics import held_out_metrics
 from aggrexp.search.rankings import rank_features
 from aggrexp.steps.load import Config, Overrides, Source, checked_settings, load_corpus
 from aggrexp.steps.promotion import challenge
-from aggrexp.steps.recall import corpus_of, is_current, latest_winner, settings_of
+from aggrexp.steps.recall import corpus_of, flags_for, is_current, latest_winner, settings_of
 from aggrexp.steps.workspace import Workspace, open_workspace
 from aggrexp.tracking import registry
 from aggrexp.tracking.candidates import Candidate, find_candidate
@@ -48,13 +48,13 @@ def train(
     """Register the candidate `run`, or else the winner of the latest matching `select`."""
     started = time.time()
     checked_settings(config, overrides)
+    store = Store.open()
     if run:
-        store = Store.open()
         candidate = find_candidate(store, run)
         corpus = corpus_of(candidate, corpus, flags)
     else:
-        corpus = load_corpus("sample" if corpus is None else corpus, **flags)
-        store = Store.open()
+        source = "sample" if corpus is None else corpus
+        corpus = load_corpus(source, **flags_for(store, source, flags))
         candidate = latest_winner(store, corpus, config, overrides)
     settings = settings_of(store, candidate, config, overrides)
     check_classifiers((m.classifier for m in candidate.recipe.members), tuple(CLASSIFIERS))
