@@ -14,9 +14,12 @@ _QUIET_SECONDS = 2
 class _Lines:
     """Where standard error is a file or a pipe, each state of a bar gets its own line."""
 
+    _last = ""
+
     def write(self, text: str) -> None:
-        if text.strip():
-            log.info(text.strip())
+        if text.strip() not in ("", self._last):
+            self._last = text.strip()
+            log.info(self._last)
 
     def flush(self) -> None:
         pass
