@@ -113,6 +113,8 @@ def spawn(*arguments, env=None, **options):
     """A program of this environment, in a process group of its own."""
     environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | (env or {})
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    # A shell's background jobs ignore Ctrl-C, and would pass that on.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     return subprocess.Popen(
         list(map(str, arguments)), env=environment, text=True, start_new_session=True, **options
     )
