@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import common
 
 NAMES = [
-    "automl", "features", "serving", "commands", "cores", "thesis", "obvious", "scaling",
+    "automl", "features", "serving", "commands", "scaling", "cores", "thesis", "obvious",
     "quality", "best", "guided", "classifiers",
 ]  # fmt: skip
 

@@ -22,7 +22,7 @@ from benchmarks.common import (
 from benchmarks.server import served
 
 INTERFACES = ("command", "mlflow run", "Python")
-SMALL = 2000
+SMALL = 1500
 """An interface adds a fixed cost, so larger corpora take each long step through only one."""
 REQUEST = 500
 
