@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 from urllib.parse import unquote
 
 import mlflow
@@ -19,6 +19,7 @@ from mlflow.exceptions import MlflowException
 
 from aggrexp.errors import AggrexpError, redacted
 from aggrexp.paths import cache_folder
+from aggrexp.tracking.client import steady_client
 
 EXPERIMENT = "aggrexp"
 _SQLITE = "sqlite:///"
@@ -43,7 +44,7 @@ class Store:
             with FileLock(cache_folder("locks") / "store.lock"):
                 if uri.startswith(_SQLITE):
                     uri = _prepare_sqlite(uri, create)
-                client = cast(mlflow.MlflowClient, _Insistent(mlflow.MlflowClient(uri)))
+                client = steady_client(uri)
                 client.search_registered_models(max_results=1)
             run_id = os.environ.pop("MLFLOW_RUN_ID", None) if create else None
             return cls(uri, client, client.get_run(run_id) if run_id else None)
@@ -97,26 +98,6 @@ class Store:
         terms = [f"tags.`{name}` = '{value}'" for name, value in tags.items()]
         terms += [f"attributes.status = '{status}'"] if status else []
         return pages(self.client.search_runs, experiments, " and ".join(terms))
-
-
-class _Insistent:
-    """MLflow retries a request while its server restarts, but not one whose answer was cut off."""
-
-    def __init__(self, client: mlflow.MlflowClient) -> None:
-        self._client = client
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        method = getattr(self._client, name)
-
-        def call(*arguments: Any, **options: Any) -> Any:
-            try:
-                return method(*arguments, **options)
-            except (MlflowException, requests.RequestException) as error:
-                if "Connection broken" not in str(error):
-                    raise
-            return method(*arguments, **options)
-
-        return call
 
 
 def pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
