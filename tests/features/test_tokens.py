@@ -13,6 +13,7 @@ def tokens():
 
 def test_counting_leaves_the_order_alone(tokens):
     counts = count_tokens(tokens)
+    assert counts.matrix.dtype == np.float32
     columns = np.searchsorted(counts.keys, term_keys(["go_VERB", "away"]))
     assert counts.matrix[:, columns].toarray().tolist() == [[1, 2], [0, 0], [1, 0]]
     assert tokens.as_lists() == [["away", "go_VERB", "away"], [], ["go_VERB"]]
