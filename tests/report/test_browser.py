@@ -1,11 +1,11 @@
 import json
 import shutil
 import signal
-import subprocess
 import sys
 from contextlib import contextmanager
 
 import pytest
+from support import spawn
 
 import aggrexp
 
@@ -39,7 +39,7 @@ def browser_page(allowed, offline=False):
 def serving(stop):
     """The link that `aggrexp ui` prints. It must end cleanly, with its server, on `stop`."""
     command = [sys.executable, "-m", "aggrexp", "ui", "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with spawn(*command, stderr=None) as process:
         try:
             link = json.loads(process.stdout.readline())["link"]
             servers = psutil.Process(process.pid).children(recursive=True)
