@@ -226,3 +226,12 @@ def test_train_reads_a_file_as_its_select_did_also_once_it_has_grown(project):
     plain = aggrexp.select("c.csv", overrides=NGRAMS_ONLY, positive="removed")
     trained = aggrexp.train("c.csv", overrides=NGRAMS_ONLY, positive="removed")
     assert trained.best["run_id"] == plain.best["run_id"]
+
+
+@pytest.mark.parametrize("zero", [0, False])
+def test_train_takes_a_zero_as_the_aggressive_label(project, zero):
+    table = comments()
+    table["label"] = (1 - table["label"]).astype(type(zero))
+    table.to_csv("c.csv", index=False)
+    trained = aggrexp.train("c.csv", overrides=NGRAMS_ONLY, positive=zero)
+    assert trained.corpus["aggressive"] == comments()["label"].sum() != len(table) / 2

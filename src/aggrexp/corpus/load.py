@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from aggrexp.corpus.tables import read_table
 from aggrexp.errors import AggrexpError
 
 SAMPLE = Path(__file__).with_name("sample.csv")
+_BUILT_IN = ("sample", "wiki")
 SAMPLE_NOTE = (
     "The sample is a model-written, model-labelled demonstration: "
     "its scores say nothing of real data."
@@ -37,20 +39,14 @@ def read_corpus(
     encoding: str | None = None,
 ) -> Corpus:
     """Read labelled comments, or a table of `feature_names`. Columns go by name or position."""
-    flags = {
-        "text": text,
-        "label": label,
-        "positive": positive,
-        "group": group,
-        "encoding": encoding,
-    }
+    flags = given_flags(text=text, label=label, positive=positive, group=group, encoding=encoding)
     if isinstance(source, pd.DataFrame):
-        name, origin, notes, dropped = "table", "dataframe", [], 0
+        name, notes, dropped = "table", [], 0
         table = _numbered(source)
     else:
-        built_in = source in ("sample", "wiki")
+        built_in = source in _BUILT_IN
         path = (SAMPLE if source == "sample" else wiki.download()) if built_in else locate(source)
-        name, origin = (str(source),) * 2 if built_in else (_name(Path(source), path), str(path))
+        name = str(source) if built_in else _name(Path(source), path)
         file = columns.source_for(
             path, None if built_in else encoding, text, [label, group, *feature_names]
         )
@@ -69,7 +65,7 @@ def read_corpus(
     notes.append(_content_note(text_at, list(features), feature_names))
 
     values = _label_values(table, label_at, text_at, taken)
-    labels = read_labels(values, None if positive == "" else positive, notes)
+    labels = read_labels(values, flags.get("positive"), notes)
     if blank := len(table) - len(labels):
         first = table.index.difference(labels.index)[0]
         notes.append(f"Left out {counted(blank, 'row')} with no label; the first is row {first}.")
@@ -85,7 +81,7 @@ def read_corpus(
 
     return Corpus(
         name=name,
-        source=origin,
+        source=origin_of(source),
         texts=texts,
         features=columns.features_in(table, features) if features else None,
         labels=labels.to_numpy(bool),
@@ -95,8 +91,20 @@ def read_corpus(
         table=table.reset_index(drop=True),
         dropped=dropped + blank,
         notes=tuple(notes),
-        flags={flag: value for flag, value in flags.items() if value not in (None, "")},
+        flags=flags,
     )
+
+
+def given_flags(**flags: Any) -> dict[str, Any]:
+    """Without those that were left empty. `0` and `False` are labels, so they stay."""
+    return {flag: value for flag, value in flags.items() if value not in (None, "")}
+
+
+def origin_of(source: str | Path | pd.DataFrame) -> str:
+    """Where a run records that it found its corpus."""
+    if isinstance(source, pd.DataFrame):
+        return "dataframe"
+    return str(source if source in _BUILT_IN else locate(source))
 
 
 def _read(file: Source) -> tuple[pd.DataFrame, int]:

@@ -9,14 +9,20 @@ import yaml
 from aggrexp.cache import digest
 from aggrexp.config import Settings, load_settings
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.files import locate
+from aggrexp.corpus.load import origin_of
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 from aggrexp.steps.load import Config, Overrides, Source, load_corpus
 from aggrexp.steps.select import run_selection
 from aggrexp.steps.workspace import fingerprint
-from aggrexp.tracking.candidates import FINGERPRINT, Candidate, find_candidate, latest_selection
-from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, SETTINGS_DIGEST, RunLog, corpus_source
+from aggrexp.tracking.candidates import (
+    FINGERPRINT,
+    Candidate,
+    find_candidate,
+    latest_selection,
+    selections,
+)
+from aggrexp.tracking.runs import CORPUS_DIGEST, SETTINGS_DIGEST, RunLog, corpus_source
 from aggrexp.tracking.store import Store
 
 
@@ -27,10 +33,8 @@ def flags_for(store: Store, source: Source, given: dict[str, Any]) -> dict[str, 
     """
     if not isinstance(source, str | Path):
         return given
-    given = {flag: value for flag, value in given.items() if value}
-    origin = source if source in ("sample", "wiki") else str(locate(source))
-    selections = map(corpus_source, store.search({COMMAND: "select"}, "FINISHED"))
-    fitting = [f for place, f in selections if place == origin and given.items() <= f.items()]
+    origin, recorded = origin_of(source), map(corpus_source, selections(store))
+    fitting = [f for place, f in recorded if place == origin and given.items() <= f.items()]
     if not fitting or given in fitting:
         return given
     written = " ".join(f"--{flag} {value}" for flag, value in fitting[0].items())
@@ -66,8 +70,7 @@ def corpus_of(candidate: Candidate, given: Source | None, flags: dict[str, Any])
     source, recorded = corpus_source(candidate.selection)
     if given is None and source == "dataframe":
         raise AggrexpError("That run was made from a DataFrame. Pass it to aggrexp.train again.")
-    flags = recorded | {flag: value for flag, value in flags.items() if value}
-    corpus = load_corpus(source if given is None else given, **flags)
+    corpus = load_corpus(source if given is None else given, **recorded | flags)
     if corpus.digest != candidate.selection.data.tags[CORPUS_DIGEST]:
         raise AggrexpError(
             f"{corpus.source} is not the corpus that this run was chosen on, or has changed, so "

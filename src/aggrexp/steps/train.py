@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from aggrexp.corpus.load import given_flags
 from aggrexp.models.classifiers import CLASSIFIERS, check_classifiers
 from aggrexp.models.recipe import Recipe
 from aggrexp.progress import log
@@ -48,7 +49,7 @@ def train(
     """Register the candidate `run`, or else the winner of the latest matching `select`."""
     started = time.time()
     checked_settings(config, overrides)
-    store = Store.open()
+    store, flags = Store.open(), given_flags(**flags)
     if run:
         candidate = find_candidate(store, run)
         corpus = corpus_of(candidate, corpus, flags)

@@ -135,5 +135,10 @@ def find_candidate(store: Store, run_id: str) -> Candidate:
     return Candidate(run, store.run(run.data.tags[PARENT]))
 
 
+def selections(store: Store, tags: dict[str, str] | None = None) -> Iterator[Run]:
+    """The finished runs of `select`, newest first."""
+    return store.search({COMMAND: "select"} | (tags or {}), "FINISHED")
+
+
 def latest_selection(store: Store, tags: dict[str, str] | None = None) -> Run | None:
-    return next(store.search({COMMAND: "select"} | (tags or {}), "FINISHED"), None)
+    return next(selections(store, tags), None)
