@@ -16,7 +16,7 @@ from aggrexp.corpus.split import make_split
 from benchmarks.common import cold_select, corpus, f1_at_best_threshold, show
 from benchmarks.quality import ngram_vectorizer
 
-LEARNERS = ["xgboost", "xgb_limitdepth", "rf", "extra_tree", "lrl1", "lrl2", "sgd"]
+LEARNERS = ["lgbm", "xgboost", "xgb_limitdepth", "rf", "extra_tree", "lrl1", "lrl2", "sgd"]
 
 
 def main() -> None:

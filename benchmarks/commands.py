@@ -1,14 +1,11 @@
 """Time and memory of every command, cold and warm, through the interfaces that offer it."""
 
-import sys
 import time
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from benchmarks.common import (
-    ROOT,
-    Measured,
     cold_cache,
     cold_select,
     corpus,
@@ -16,15 +13,18 @@ from benchmarks.common import (
     measure,
     path,
     positive,
+    python,
     show,
+    through,
     timed,
 )
 from benchmarks.server import served
 
 INTERFACES = ("command", "mlflow run", "Python")
-SMALL = 1500
-"""An interface adds a fixed cost, so larger corpora take each long step through only one."""
+SMALL = 2000
+"""A larger corpus is read cold by the command alone, and selected warm by the other two."""
 REQUEST = 500
+COMMENT = "Shut up, nobody asked you."
 
 Cost = Mapping[str, float]
 
@@ -42,42 +42,40 @@ def costs(name: str) -> pd.DataFrame:
 
 
 def _steps(name: str, texts: list[str]) -> Iterator[tuple[str, Cost]]:
-    yield "featurize, cold, command", _through("command", "featurize", name, cold_cache()).cost
+    small = len(texts) < SMALL
+    for interface in INTERFACES if small else INTERFACES[:1]:
+        cold = through(interface, "featurize", name, cold_cache())
+        yield f"featurize, cold, {interface}", cold.cost
     selection = cold_select(name)
     yield "select, cold, command", selection.cost
     print(f"Its winner is {selection.json['best']['name']}: {selection.cost}", flush=True)
+    for interface in INTERFACES[1:] if small else ():
+        yield f"select, cold, {interface}", through(interface, "select", name, cold_cache()).cost
 
-    warm = selection.env
-    for step, interface_if_large in (("featurize", "Python"), ("select", "mlflow run")):
-        for interface in INTERFACES if len(texts) < SMALL else [interface_if_large]:
-            yield f"{step}, warm, {interface}", _through(interface, step, name, warm).cost
-    for interface in INTERFACES[1:] if len(texts) < SMALL else ():
-        yield f"train, warm, {interface}", _through(interface, "train", name, warm).cost
-    trained = _through("command", "train", name, warm)
-    yield "train, warm, command", trained.cost
+    warm = {}
+    for step in ("featurize", "select", "train"):
+        for interface in INTERFACES if small or step != "select" else INTERFACES[1:]:
+            warm[step, interface] = through(interface, step, name, selection.env)
+            yield f"{step}, warm, {interface}", warm[step, interface].cost
 
-    uri = "models:/{name}/{version}".format(**trained.json["model"])
-    model, labels = f"--model={uri}", f"--positive={positive(name)}"
-    for step, line in {
-        "report": ["report", "--run", selection.json["run_id"]],
-        "evaluate, the held-out quarter": ["evaluate", path(name), labels, model],
-        "predict, one comment": ["predict", model, "Shut up, nobody asked you."],
-        "predict --file": ["predict", model, "--file", path(name), "--out", "scored.csv"],
-    }.items():
-        yield step, measure("aggrexp", *line, env=warm).cost
+    uri = "models:/{name}/{version}".format(**warm["train", "command"].json["model"])
+    for step, line in _with_model(name, uri, selection.json["run_id"]).items():
+        yield step, measure(*line, env=selection.env).cost
     yield from _serving(uri, texts[::4])
 
 
-def _through(interface: str, step: str, name: str, env: Mapping[str, str]) -> Measured:
-    source, label = str(path(name)), positive(name)
-    project = "mlflow", "run", ROOT, "--env-manager=local", "-e", step
-    call = f"import aggrexp; aggrexp.{step}({source!r}, positive={label or None!r})"
-    lines = {
-        "command": ["aggrexp", step, source, f"--positive={label}", "--json"],
-        "mlflow run": [*project, "-P", f"corpus={source}", "-P", f"positive={label}"],
-        "Python": [sys.executable, "-c", call],
+def _with_model(name: str, uri: str, run: str) -> dict[str, list[str]]:
+    file, label, model = str(path(name)), positive(name), f"--model={uri}"
+    return {
+        "report": ["aggrexp", "report", "--run", run],
+        "evaluate, command": ["aggrexp", "evaluate", file, f"--positive={label}", model],
+        "evaluate, Python": python(
+            f"aggrexp.evaluate({file!r}, positive={label!r}, model={uri!r})"
+        ),
+        "predict one, command": ["aggrexp", "predict", model, COMMENT],
+        "predict one, Python": python(f"aggrexp.load_model({uri!r}).predict([{COMMENT!r}])"),
+        "predict --file": ["aggrexp", "predict", model, "--file", file, "--out", "scored.csv"],
     }
-    return measure(*lines[interface], env=env)
 
 
 def _serving(uri: str, texts: list[str]) -> Iterator[tuple[str, Cost]]:
