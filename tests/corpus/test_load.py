@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from aggrexp import load_corpus
 from aggrexp.corpus.load import read_corpus
 from aggrexp.errors import AggrexpError
 
@@ -30,6 +31,19 @@ def test_other_labels_are_refused_with_their_counts(read, values):
 @pytest.mark.parametrize("positive", ["0,1", "0.0, 1", ["0", "1"], [0, 1]])
 def test_positive_names_the_aggressive_values(read, positive):
     assert read(labelled(0, 1, 2), positive=positive).labels.tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("flag", ["text", "label", "group"])
+def test_position_zero_is_refused_and_not_ignored(read, flag):
+    with pytest.raises(AggrexpError, match=f"--{flag}.*position from 1"):
+        read(labelled(0, 1), **{flag: 0})
+
+
+def test_a_corpus_that_is_read_already_refuses_other_flags():
+    corpus = load_corpus(labelled("spam", "ham", author=["a", "b"]), positive="spam")
+    assert load_corpus(corpus, positive="spam", group=None) is corpus
+    with pytest.raises(AggrexpError, match="group='author'"):
+        load_corpus(corpus, group="author")
 
 
 def test_a_misspelt_positive_is_refused_but_one_class_loads(read):

@@ -120,6 +120,8 @@ def test_evaluate_leaves_out_what_the_model_was_trained_on(trained):
     logged = client_of_store().get_run(found["run_id"]).data.metrics
     assert logged["test_f1_low"] < logged["test_f1"] == found["test"]["f1"]
     assert command("evaluate", "more.csv", "--by", "text")[0] == 2
+    with pytest.raises(aggrexp.AggrexpError, match="position from 1"):
+        aggrexp.evaluate("more.csv", by=0)
 
 
 def aliases(name):
@@ -235,3 +237,9 @@ def test_train_takes_a_zero_as_the_aggressive_label(project, zero):
     table.to_csv("c.csv", index=False)
     trained = aggrexp.train("c.csv", overrides=NGRAMS_ONLY, positive=zero)
     assert trained.corpus["aggressive"] == comments()["label"].sum() != len(table) / 2
+
+
+def test_a_run_takes_its_corpus_again_however_that_was_read(project):
+    chosen = aggrexp.select(comments(), overrides=NGRAMS_ONLY, text="text")
+    trained = aggrexp.train(aggrexp.load_corpus(comments()), run=chosen.run_id)
+    assert trained.test == chosen.test

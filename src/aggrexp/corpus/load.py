@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from aggrexp.corpus import columns, wiki
-from aggrexp.corpus.cells import counted, keyword, listed, quoted, tidy
+from aggrexp.corpus.cells import as_text, counted, keyword, listed, quoted, tidy
 from aggrexp.corpus.columns import Flag, find_column
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.files import Source, locate
@@ -40,6 +40,7 @@ def read_corpus(
 ) -> Corpus:
     """Read labelled comments, or a table of `feature_names`. Columns go by name or position."""
     flags = given_flags(text=text, label=label, positive=positive, group=group, encoding=encoding)
+    text, label, group = map(as_text, (text, label, group))  # so that 0 counts as given
     if isinstance(source, pd.DataFrame):
         name, notes, dropped = "table", [], 0
         table = _numbered(source)

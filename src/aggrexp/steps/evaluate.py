@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aggrexp.corpus.columns import find_column
+from aggrexp.corpus.cells import as_text
+from aggrexp.corpus.columns import Flag, find_column
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.errors import AggrexpError, redacted
 from aggrexp.progress import log, progress_bar
@@ -32,11 +33,11 @@ class Evaluation:
 
 
 def evaluate(
-    corpus: Source, *, model: str | Path | None = None, by: str | None = None, **flags: Any
+    corpus: Source, *, model: str | Path | None = None, by: Flag = None, **flags: Any
 ) -> Evaluation:
     """Log the model's scores on the rows of `corpus` that it was not trained on."""
     started = time.time()
-    corpus = load_corpus(corpus, **flags)
+    corpus, by = load_corpus(corpus, **flags), as_text(by)
     slice_of = _slices(corpus, by) if by else None
     uri, detector = find_model(model)
     if detector.reader and corpus.texts is None:
@@ -72,7 +73,7 @@ def evaluate(
             run.log_files({"slices.csv": slices})
         run.log(
             {f"test_{name}": value for name, value in test.items()} | {"trained_on": seen},
-            tags={"model": redacted(uri), "by": by or ""},
+            tags={"model": redacted(uri), "by": by},
         )
     facts = corpus_facts(corpus) | {"trained_on": seen, "scored": len(rows)}
     return Evaluation(

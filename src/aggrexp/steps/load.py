@@ -8,8 +8,8 @@ import pandas as pd
 
 from aggrexp.config import Settings, load_settings
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import read_corpus
-from aggrexp.errors import unknown_name
+from aggrexp.corpus.load import given_flags, read_corpus
+from aggrexp.errors import AggrexpError, unknown_name
 from aggrexp.features.encoders import encoder_named
 from aggrexp.features.preprocessing import PREPROCESSINGS
 from aggrexp.features.table import FEATURE_NAMES
@@ -26,6 +26,12 @@ def load_corpus(corpus: Source = "sample", **flags: Any) -> Corpus:
     The flags are `text`, `label`, `positive`, `group` and `encoding`, as on the command line.
     """
     if isinstance(corpus, Corpus):
+        for flag, value in given_flags(**flags).items():
+            if corpus.flags.get(flag) != value:
+                raise AggrexpError(
+                    f"This corpus has been read already, and not with {flag}={value!r}. "
+                    "Give that to load_corpus, with the file or the DataFrame."
+                )
         return corpus
     found = read_corpus(corpus, feature_names=FEATURE_NAMES, **flags)
     for note in found.notes:

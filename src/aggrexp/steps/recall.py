@@ -70,7 +70,8 @@ def corpus_of(candidate: Candidate, given: Source | None, flags: dict[str, Any])
     source, recorded = corpus_source(candidate.selection)
     if given is None and source == "dataframe":
         raise AggrexpError("That run was made from a DataFrame. Pass it to aggrexp.train again.")
-    corpus = load_corpus(source if given is None else given, **recorded | flags)
+    flags = flags if isinstance(given, Corpus) else recorded | flags
+    corpus = load_corpus(source if given is None else given, **flags)
     if corpus.digest != candidate.selection.data.tags[CORPUS_DIGEST]:
         raise AggrexpError(
             f"{corpus.source} is not the corpus that this run was chosen on, or has changed, so "
