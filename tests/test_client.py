@@ -30,14 +30,14 @@ def test_ctrl_c_inside_a_write_lets_it_finish(project):
 
 def test_a_request_that_gets_no_answer_is_sent_again(monkeypatch):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    answers = [b"", b'HTTP/1.0 200 OK\r\n\r\n{"experiment_id": "7"}']
+    answers = [b"", b"", b'HTTP/1.0 200 OK\r\n\r\n{"experiment_id": "7"}']
 
-    class HangsUpOnce(BaseHTTPRequestHandler):
+    class HangsUpTwice(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
             self.wfile.write(answers.pop(0))
 
-    with HTTPServer(("127.0.0.1", 0), HangsUpOnce) as server:
+    with HTTPServer(("127.0.0.1", 0), HangsUpTwice) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         client = steady_client(f"http://127.0.0.1:{server.server_port}")
         try:

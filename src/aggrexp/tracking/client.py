@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -11,6 +12,8 @@ import requests
 from mlflow.exceptions import MlflowException
 
 _CUT_OFF = ("Connection broken", "Connection aborted")
+_PAUSES_S = (0.5, 1, 2, 4, 8)
+"""A server that is going down may accept, and cut off, the next request too."""
 
 
 def steady_client(uri: str) -> mlflow.MlflowClient:
@@ -29,11 +32,13 @@ class _Guarded:
 
 def _insistent(call: Callable[[], Any]) -> Any:
     """MLflow retries a request while its server restarts, but not one whose answer was cut off."""
-    try:
-        return call()
-    except (MlflowException, requests.RequestException) as error:
-        if not any(sign in str(error) for sign in _CUT_OFF):
-            raise
+    for pause in _PAUSES_S:
+        try:
+            return call()
+        except (MlflowException, requests.RequestException) as error:
+            if not any(sign in str(error) for sign in _CUT_OFF):
+                raise
+        time.sleep(pause)
     return call()
 
 
