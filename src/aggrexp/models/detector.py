@@ -20,7 +20,7 @@ from aggrexp.errors import AggrexpError
 from aggrexp.models.member import FittedMember
 from aggrexp.models.policy import Policy
 from aggrexp.models.recipe import Decision, Recipe
-from aggrexp.models.safeguards import Safeguards, Scored, score_comments
+from aggrexp.models.safeguards import Safeguards, Scored, Stage, score_comments
 from aggrexp.tables.cells import listed
 from aggrexp.text.comments import as_comments, as_read
 
@@ -143,7 +143,12 @@ class Detector:
         return self.safeguards.screen_slope * self.screen.score(raw) + self.safeguards.screen_bias
 
     def scored(self, comments: Sequence[str], by: "Chooser | None" = None) -> Scored:
-        """Checked comments and their passages, through the cascade.
+        """Checked comments and their passages, through the cascade."""
+        assert self.reader and self.safeguards
+        return score_comments(comments, self.safeguards, self.reader.normalized, *self.stages(by))
+
+    def stages(self, by: "Chooser | None" = None) -> tuple[Stage, Stage]:
+        """The screen and the examination.
 
         Cross-validation passes `by`, to have each comment scored by its own fold's detector.
         """
@@ -167,7 +172,7 @@ class Detector:
             logits = [safeguards.head_logits(rows, map(normalized, texts)) for rows in encoded]
             return np.column_stack([each(inputs, owners, Detector.score_raw), *logits])
 
-        return score_comments(comments, safeguards, normalized, screen, examine)
+        return screen, examine
 
     def _of_batch(self, comments: list[str]) -> np.ndarray:
         if self.safeguards is None:

@@ -1,6 +1,5 @@
 """The general detector on its own, for a site that has no labels yet."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -17,7 +16,7 @@ from aggrexp.encoders.fetching import encoder_labels
 from aggrexp.encoders.loading import open_encoder
 from aggrexp.models.detector import BATCH_CHARACTERS, Chooser, Detector
 from aggrexp.models.recipe import Decision, Recipe
-from aggrexp.models.safeguards import Safeguards, Scored, score_comments
+from aggrexp.models.safeguards import Safeguards, Stage
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.lexicons import Lexicons
@@ -68,8 +67,8 @@ class PretrainedDetector(Detector):
         scores.insert(0, "aggressive", scores["probability"] >= self.decision.threshold)
         return scores
 
-    def scored(self, comments: Sequence[str], by: Chooser | None = None) -> Scored:
-        assert self.reader and self.safeguards
+    def stages(self, by: Chooser | None = None) -> tuple[Stage, Stage]:
+        assert self.safeguards
         (block,), heads = self.general, self.safeguards.heads
 
         def no_screen(texts: list[str], owners: np.ndarray) -> np.ndarray:
@@ -80,4 +79,4 @@ class PretrainedDetector(Detector):
             logits = block.raw(self.read(texts, [block]))[:, : len(heads)]
             return np.column_stack([logits[:, heads.index("toxic")], logits])
 
-        return score_comments(comments, self.safeguards, self.reader.normalized, no_screen, examine)
+        return no_screen, examine
