@@ -84,7 +84,7 @@ def test_an_unknown_name_is_refused_with_the_valid_ones():
 
 def test_stored_lexicons_and_plain_features_need_no_heavy_import(tmp_path):
     default_lexicons().save(tmp_path / "lexicons.json")
-    names = [name for name in WITHOUT_TAGS if name != "type_to_token_ratio"]
+    names = list(WITHOUT_TAGS)
     script = f"""
 import sys
 for absent in "spacy nltk sklearn pandas enchant better_profanity vaderSentiment".split():

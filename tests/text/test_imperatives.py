@@ -3,8 +3,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk import RegexpParser
 
-from aggrexp.text.imperatives import GRAMMAR, Imperative, as_imperative
+from aggrexp.text.imperatives import Imperative, as_imperative
 from aggrexp.text.tagging import TaggedSentence
+
+GRAMMAR = """
+    VB-Phrase: {<DT><,>*<VB>}
+    VB-Phrase: {<RB><VB>}
+    VB-Phrase: {<UH><,>*<VB>}
+    VB-Phrase: {<UH><,><VBP>}
+    VB-Phrase: {<PRP><VB>}
+    VB-Phrase: {<NN.?>+<,>*<VB>}
+    Q-Tag: {<,><MD><RB>*<PRP><.>*}
+"""
+"""The thesis's, for NLTK's chunker."""
 
 
 def detect(text, tags):

@@ -73,7 +73,7 @@ class FeatureBlock(Block):
         return 0.2 + 0.002 * len(names) + (2 if needs_tagger(names) else 0)
 
     def requirements(self) -> list[str]:
-        return ["nltk", "spacy"] if needs_tagger(self.features) else ["nltk"]
+        return ["spacy"] if needs_tagger(self.features) else []
 
     def bundle(self, reader: Reader, folder: Path) -> None:
         if needs_tagger(self.features):

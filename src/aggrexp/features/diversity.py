@@ -1,23 +1,13 @@
 """Diversity features (§4.3.6)."""
 
-from functools import cache
-from typing import Any
-
 from aggrexp.features.comment import Comment, Feature, per_word
 from aggrexp.text.dictionary import MAX_WORD_CHARS
 from aggrexp.text.memo import Memo
-
-
-@cache
-def _stemmer() -> Any:
-    from nltk.stem.porter import PorterStemmer
-
-    return PorterStemmer()
+from aggrexp.text.porter import stem
 
 
 def _stem(word: str) -> str:
-    # The stemmer recurses once for each letter of a run of `y`.
-    return _stemmer().stem(word) if len(word) <= MAX_WORD_CHARS else word
+    return stem(word) if len(word) <= MAX_WORD_CHARS else word
 
 
 _STEMS = Memo(_stem)

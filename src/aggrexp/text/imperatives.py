@@ -1,25 +1,15 @@
 """The thesis's imperative detector (§5.2.3)."""
 
 import re
-from functools import cache, lru_cache
-from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aggrexp.text.tagging import TaggedSentence
 
-GRAMMAR = """
-    VB-Phrase: {<DT><,>*<VB>}
-    VB-Phrase: {<RB><VB>}
-    VB-Phrase: {<UH><,>*<VB>}
-    VB-Phrase: {<UH><,><VBP>}
-    VB-Phrase: {<PRP><VB>}
-    VB-Phrase: {<NN.?>+<,>*<VB>}
-    Q-Tag: {<,><MD><RB>*<PRP><.>*}
-"""
-# Only a sentence's first and last chunks matter, and the chunker is quadratic on a run of nouns.
+# The thesis's chunk grammar, for tags that each have a space after them.
+_VERB_PHRASE = re.compile(r"(?:(?:DT |UH |(?:NN[SP]? )+)(?:, )*|RB |PRP )VB |UH , VBP ")
+_QUESTION_TAG = re.compile(r", MD (?:RB )*PRP (?:[,.:] )*")
+# Only a sentence's first and last chunks matter.
 _WINDOW = 20
-_BEFORE_THE_VERB = {"DT", "RB", "UH", "PRP", "NN", "NNS", "NNP", ","}
-_IN_A_QUESTION_TAG = {",", "MD", "RB", "PRP", ".", ":"}
 _PLEASE = re.compile(r"\bplease\b", re.I)
 _POLITE = re.compile(r"\b(?:please|thanks?)\b", re.I)
 
@@ -61,27 +51,13 @@ def _strength(marks: str) -> int:
 
 
 def _opens_with_verb_phrase(tags: list[str]) -> bool:
-    # The chunker is slow, so it is asked only where a verb stands in the right place.
-    verb = len(list(takewhile(lambda tag: tag in _BEFORE_THE_VERB, tags[:_WINDOW])))
-    if tags[verb : verb + 1] not in (["VB"], ["VBP"]):
-        return False
-    return _chunk_labels(tuple(tags[: verb + 1]))[0] == "VB-Phrase"
+    return bool(_VERB_PHRASE.match(_spaced(tags[: _WINDOW + 1])))
 
 
 def _ends_with_question_tag(tags: list[str]) -> bool:
-    ending = list(takewhile(lambda tag: tag in _IN_A_QUESTION_TAG, reversed(tags[-_WINDOW:])))
-    return "MD" in ending and _chunk_labels(tuple(reversed(ending)))[-1] == "Q-Tag"
+    ending = _spaced(tags[-_WINDOW:])
+    return any(chunk.end() == len(ending) for chunk in _QUESTION_TAG.finditer(ending))
 
 
-@lru_cache(maxsize=4096)
-def _chunk_labels(tags: tuple[str, ...]) -> list[str | None]:
-    """The label of each chunk that `GRAMMAR` finds, and None for each tag outside a chunk."""
-    chunks = _chunker().parse([("", tag) for tag in tags])
-    return [None if isinstance(chunk, tuple) else chunk.label() for chunk in chunks]
-
-
-@cache
-def _chunker() -> Any:
-    from nltk import RegexpParser
-
-    return RegexpParser(GRAMMAR)
+def _spaced(tags: list[str]) -> str:
+    return "".join(f"{tag} " for tag in tags)
