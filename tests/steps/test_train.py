@@ -124,6 +124,17 @@ def test_predict_streams_a_file_and_keeps_its_columns(trained):
     assert list(written["predicted_probability"].map(float)) == [p["probability"] for p in found]
 
 
+@pytest.mark.slow
+def test_a_long_file_gets_the_same_scores_from_workers(trained, monkeypatch):
+    texts = [f"{text} {number}" for number in range(11) for text in comments()["text"]]
+    pd.DataFrame({"text": texts}).to_csv("long.csv", index=False)
+    # This address is fetched through MLflow, so the workers read a temporary copy of the model.
+    arguments = "predict", "--file", "long.csv", "--model", "models:/aggrexp-talk/latest"
+    in_this_process = command(*arguments)
+    monkeypatch.setattr("aggrexp.chunks.CHARACTERS_FOR_WORKERS", 1)
+    assert command(*arguments)[:2] == (0, in_this_process[1])
+
+
 def test_evaluate_leaves_out_what_the_model_was_trained_on(trained):
     comments(300).assign(kind=["a", "b", ""] * 100).to_csv("more.csv", index=False)
     found = command_json(
@@ -228,19 +239,18 @@ def test_every_classifier_goes_from_select_to_a_served_score(project, classifier
 
 
 @pytest.mark.slow
-def test_scoring_a_folder_imports_no_worker_pool_mlflow_or_optuna(project):
+def test_scoring_a_few_comments_imports_no_worker_pool_mlflow_or_optuna(project):
     chosen = aggrexp.select(comments(80), overrides=SMALL | {"studies": ["subsets"]})
     trees = chosen.leaderboard.set_index("name").loc["all-68 · xgboost", "run_id"]
     aggrexp.train(comments(80), run=trees, promote=True, overrides=ONE_JOB)
     texts = ["Just go away, will you?", "Thanks, that helps."]
     code = "import sys, aggrexp.cli; aggrexp.cli.main(); print(*sys.modules)"
-    folder = next(project.rglob("MLmodel")).parent
-    out = finish(spawn(sys.executable, "-c", code, "predict", "--model", folder, "--json", *texts))
+    out = finish(spawn(sys.executable, "-c", code, "predict", "--json", *texts))
     answer, loaded = out.splitlines()
     expected = aggrexp.load_model().predict(texts).to_dict("records")
     assert json.loads(answer)["predictions"] == expected
-    assert {"spacy", "nltk", "xgboost"} <= set(loaded.split())
-    assert not {"loky", "aggrexp.workers", "mlflow", "optuna"} & set(loaded.split())
+    assert {"spacy", "xgboost"} <= set(loaded.split())
+    assert not {"loky", "aggrexp.workers", "mlflow", "nltk", "optuna"} & set(loaded.split())
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ def predict(arguments: Namespace) -> None:
         )
     out = Path(arguments.out) if arguments.out else None
     check_writable(out, [arguments.file])
-    models, explain = [find_model(uri) for uri in arguments.model or [None]], arguments.explain
-    prefixes = column_prefixes(models)
+    models = [find_model(uri, in_place=True) for uri in arguments.model or [None]]
+    prefixes, explain = column_prefixes(models), arguments.explain
     for model in models:
         log.info("Scoring with %s.", model_title(model.facts))
     languages = LanguageCount()
@@ -42,8 +43,10 @@ def predict(arguments: Namespace) -> None:
         )
     else:
         texts = pd.DataFrame({"text": arguments.comments}, dtype=object)
-        chunks = [(texts, scored(models, arguments.comments, explain))]
-        languages.add(arguments.comments)
+        with ThreadPoolExecutor(1) as beside_scoring:  # Loading its detector takes half a second.
+            counted = beside_scoring.submit(languages.add, arguments.comments)
+            chunks = [(texts, scored(models, arguments.comments, explain))]
+            counted.result()
     if arguments.json:
         chunks = _echoed_as_json(chunks, models, languages)
     tables = (beside(table, _readable(scores)) for table, scores in chunks)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from aggrexp.chunks import map_chunks
 from aggrexp.corpus.columns import Flag
 from aggrexp.corpus.corpus import comment_keys
 from aggrexp.corpus.stream import stream_comments
@@ -51,16 +52,18 @@ def read_traffic(detector: Detector, file: str | Path, text: Flag, encoding: str
     out_of_fold = pd.Series(rows.log_odds).groupby(rows.keys).mean()
     columns = None if detector.reader else detector.recipe.features
     served, as_unseen = [], []
-    for _, comments in stream_comments(file, text=text, columns=columns, encoding=encoding):
+    chunks = stream_comments(file, text=text, columns=columns, encoding=encoding)
+    if detector.reader:
+        chunks = ((table, list(filter(str.strip, texts))) for table, texts in chunks)
+    for (_, comments), log_odds in map_chunks(Detector.log_odds, detector, chunks):
+        served.append(log_odds)
         if isinstance(comments, pd.DataFrame):
-            served.append(detector.log_odds(comments))
-            as_unseen.append(served[-1])
-        elif comments := [comment for comment in comments if comment.strip()]:
+            as_unseen.append(log_odds)
+        elif comments:
             languages.add(comments)
-            served.append(detector.log_odds(comments))
             # A model is too sure of the comments that it was trained on.
             known = out_of_fold.reindex(comment_keys(comments)).to_numpy()
-            as_unseen.append(np.where(np.isnan(known), served[-1], known))
+            as_unseen.append(np.where(np.isnan(known), log_odds, known))
     if (count := sum(map(len, served))) < _FEWEST_COMMENTS:
         raise AggrexpError(
             f"{file} has {count} comments, and --traffic needs at least {_FEWEST_COMMENTS}. "

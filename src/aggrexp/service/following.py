@@ -71,10 +71,11 @@ class ModelSource:
 
     def _latest_champion(self) -> str | None:
         from aggrexp.tracking import sqlite_file
+        from aggrexp.tracking.lookup import DEFAULT_URI, SQLITE
         from aggrexp.tracking.registry import CHAMPION, champions
 
-        store_uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{sqlite_file.SQLITE}mlflow.db"
-        if store_uri.startswith(sqlite_file.SQLITE) and not sqlite_file.file_of(store_uri).exists():
+        store_uri = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI
+        if store_uri.startswith(SQLITE) and not sqlite_file.file_of(store_uri).exists():
             return None
         found = champions(self._opened_store())
         return f"models:/{found[0].name}@{CHAMPION}" if found else None

@@ -77,7 +77,7 @@ def evaluate(
         encoding=encoding,
     )
     try:
-        loaded = find_model(model)
+        loaded = find_model(model, in_place=True)
     except AggrexpError:
         if by:  # A mistake in the command itself is the first to mend.
             _slices(load_corpus(corpus, **flags), by)

@@ -84,7 +84,7 @@ def policy(
     """
     _check_numbers(hide_precision, review_recall, base_rate, per_day)
     plot_file = _checked_plot(out, traffic)
-    loaded = find_model(model)
+    loaded = find_model(model, in_place=True)
     detector, rows = loaded.detector, stored_scores(loaded.detector)
     if register and loaded.version is None:
         raise AggrexpError(

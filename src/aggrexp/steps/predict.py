@@ -1,18 +1,24 @@
 """`predict`: score comments with one registered model or several."""
 
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from aggrexp.chunks import map_chunks
 from aggrexp.corpus.stream import stream_comments
 from aggrexp.errors import AggrexpError, redacted
 from aggrexp.models.detector import Detector
 from aggrexp.models.other_languages import LanguageCount
 from aggrexp.models.pretrained import PRETRAINED, PretrainedDetector
+from aggrexp.paths import cache_folder
+from aggrexp.tracking.lookup import find_locally
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,11 @@ def load_model(uri: str | Path | None = None) -> Detector:
     return find_model(uri).detector
 
 
-def find_model(uri: str | Path | None) -> LoadedModel:
+def find_model(uri: str | Path | None, in_place: bool = False) -> LoadedModel:
+    """A detector loads its parts on first use, so it has its own copy of a registered model.
+
+    A command that ends soon can spare that copy, and read a local store's files `in_place`.
+    """
     if str(uri) == PRETRAINED and not Path(PRETRAINED).is_dir():
         return LoadedModel(PretrainedDetector.fetch(), PRETRAINED, PRETRAINED)
     if uri and (Path(uri).exists() or ":/" not in str(uri)):
@@ -60,6 +70,21 @@ def find_model(uri: str | Path | None) -> LoadedModel:
                 "A registered model is named like models:/aggrexp-sample@champion."
             )
         return LoadedModel(Detector.load(Path(uri)), str(uri), str(uri))
+    if found := find_locally(str(uri) if uri else None):
+        folder, facts = found
+        address = str(uri or f"models:/{facts['name']}/{facts['version']}")
+        return LoadedModel(Detector.load(folder) if in_place else _copied(folder), address, **facts)
+    return _through_mlflow(uri)
+
+
+def _copied(folder: Path) -> Detector:
+    copy = tempfile.TemporaryDirectory(dir=cache_folder("downloads"))
+    # Without their times, by which `prune` would take the copies for unused.
+    shutil.copytree(folder, copy.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    return Detector.load(Path(copy.name), keep=copy)
+
+
+def _through_mlflow(uri: str | Path | None) -> LoadedModel:
     from aggrexp.tracking.registry import fetch_model, latest_champion, pinned
     from aggrexp.tracking.store import Store
 
@@ -111,10 +136,10 @@ def score_file(
         )
     columns = list(dict.fromkeys(name for model in of_tables for name in model.recipe.features))
     chunks = stream_comments(file, text=text, columns=columns or None, encoding=encoding)
-    for chunk, comments in chunks:
+    for (table, comments), scores in map_chunks(partial(scored, explain=explain), models, chunks):
         if not of_tables:
             languages.add(comments)
-        yield chunk, scored(models, comments, explain)
+        yield table, scores
 
 
 def beside(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:

@@ -5,9 +5,10 @@ import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import yaml
-from mlflow.utils.file_utils import local_file_uri_to_path
 
 from aggrexp.paths import replacing
 from aggrexp.progress import log
@@ -34,7 +35,7 @@ class _Move:
 
     def target(self, place: str) -> Path | None:
         """Where this path or `file:` address is now, if it lay in the old folder."""
-        path = _as_path(place)
+        path = as_path(place)
         return self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else None
 
     def followed(self, value: Any) -> Any:
@@ -49,7 +50,7 @@ class _Move:
 
 def follow_move(database: sqlite3.Connection, file: Path) -> None:
     """Point the store in `file` at the `mlruns` beside it, if that is where its files have gone."""
-    folders = [_as_path(place).parent for place in _places(database, *_PLACES_OF_EXPERIMENTS)]
+    folders = [as_path(place).parent for place in _places(database, *_PLACES_OF_EXPERIMENTS)]
     projects = {f.parent for f in folders if f.name == _ARTIFACTS and f.is_absolute()}
     for old in sorted(projects):
         if old.exists() and old.samefile(file.parent):
@@ -66,8 +67,8 @@ def follow_move(database: sqlite3.Connection, file: Path) -> None:
                 _repoint(database, _Move(old, file.parent), *_PLACES_OF_EXPERIMENTS)
 
 
-def _as_path(place: str) -> Path:
-    return Path(local_file_uri_to_path(place) if place.startswith("file:") else place)
+def as_path(place: str) -> Path:
+    return Path(url2pathname(urlparse(place).path) if place.startswith("file:") else place)
 
 
 def _places(database: sqlite3.Connection, table: str, column: str) -> list[str]:
@@ -106,7 +107,7 @@ def _repoint(database: sqlite3.Connection, move: _Move, table: str, column: str)
     changes = {}
     for place in _places(database, table, column):
         if target := move.target(place):
-            left_behind = table != "experiments" and _as_path(place).exists()
+            left_behind = table != "experiments" and as_path(place).exists()
             if target.exists() or not left_behind:
                 changes[place] = target.as_uri() if place.startswith("file:") else str(target)
     if changes:

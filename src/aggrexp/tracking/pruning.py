@@ -14,6 +14,7 @@ from mlflow.utils.uri import is_local_uri
 from aggrexp.tracking import sqlite_file
 from aggrexp.tracking.candidates import ATTEMPT, can_be_trained
 from aggrexp.tracking.client import guarded
+from aggrexp.tracking.lookup import SQLITE
 from aggrexp.tracking.moving import SOURCE
 from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, PARENT, corpus_source
 from aggrexp.tracking.store import Store, pages
@@ -62,7 +63,7 @@ def old_searches(store: Store, keep: int) -> tuple[list[Search], int]:
 def bytes_of(store: Store, searches: list[Search]) -> list[int]:
     """About what each takes on this disk: its files, and its share of a SQLite store."""
     per_run = 0.0
-    if searches and store.uri.startswith(sqlite_file.SQLITE):
+    if searches and store.uri.startswith(SQLITE):
         per_run = sqlite_file.bytes_per_run(sqlite_file.file_of(store.uri))
     return [round(per_run * len(search.runs)) + _file_bytes(search) for search in searches]
 
@@ -81,7 +82,7 @@ def remove_searches(store: Store, searches: list[Search]) -> None:
         if store.has_database:
             for run in search.runs:
                 _purge(store, run)
-    if searches and store.uri.startswith(sqlite_file.SQLITE):
+    if searches and store.uri.startswith(SQLITE):
         guarded(store.uri, lambda: sqlite_file.shrink(sqlite_file.file_of(store.uri)))
 
 
@@ -137,7 +138,7 @@ def _file_bytes(search: Search) -> int:
 
 def _is_another_projects(store: Store, folder: Path) -> bool:
     """A database that was copied without its `mlruns` still points to the original's files."""
-    if not store.uri.startswith(sqlite_file.SQLITE):
+    if not store.uri.startswith(SQLITE):
         return False
     ours = sqlite_file.file_of(store.uri)
     databases = [above.with_name(ours.name) for above in folder.parents if above.name == "mlruns"]

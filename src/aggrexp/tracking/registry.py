@@ -14,12 +14,18 @@ from aggrexp.cache import digest
 from aggrexp.errors import AggrexpError, redacted, unknown_name
 from aggrexp.models.detector import Detector
 from aggrexp.paths import cache_folder
+from aggrexp.tracking.lookup import (
+    ADDRESS,
+    CHALLENGER,
+    CHAMPION,
+    OURS,
+    PREFIX,
+    PROMOTED_AT,
+    alias_to_show,
+)
 from aggrexp.tracking.model_pages import show_as_registered
 from aggrexp.tracking.store import Store, pages
 
-PREFIX, CHAMPION, CHALLENGER = "aggrexp-", "champion", "challenger"
-_OURS, _PROMOTED_AT = "aggrexp.model", "aggrexp.promoted_at"
-_ADDRESS = re.compile(r"models:/(?P<name>[^/@]+)[/@](?P<version>[^/@]+)/?")
 _REFUSALS = ("INVALID_PARAMETER_VALUE", "BAD_REQUEST", "PERMISSION_DENIED")
 _LONGEST_DESCRIPTION = 5000  # MLflow's limit.
 
@@ -70,7 +76,7 @@ def register(
     store: Store, name: str, model_id: str, run_id: str, card: str, tags: dict[str, str]
 ) -> ModelVersion:
     """A new version without an alias. `run_id` is the run that chose it."""
-    store.client.set_registered_model_tag(name, _OURS, "true")
+    store.client.set_registered_model_tag(name, OURS, "true")
     source, description = f"models:/{model_id}", card[:_LONGEST_DESCRIPTION]
     store.client.create_model_version(
         name, source, run_id, tags, description=description, model_id=model_id
@@ -106,7 +112,7 @@ def make_champion(store: Store, version: ModelVersion) -> None:
     """Its model also becomes the default one."""
     name, number = version.name, str(version.version)
     store.client.set_registered_model_alias(name, CHAMPION, number)
-    store.client.set_registered_model_tag(name, _PROMOTED_AT, str(time.time_ns() // 1_000_000))
+    store.client.set_registered_model_tag(name, PROMOTED_AT, str(time.time_ns() // 1_000_000))
     if CHALLENGER in aliases_of(store.client.get_registered_model(name), number):
         store.client.delete_registered_model_alias(name, CHALLENGER)
 
@@ -117,7 +123,7 @@ def make_challenger(store: Store, version: ModelVersion) -> None:
 
 def is_ours(model: RegisteredModel) -> bool:
     """The earliest models have only their name to show it."""
-    return _OURS in model.tags or model.name.startswith(PREFIX)
+    return OURS in model.tags or model.name.startswith(PREFIX)
 
 
 def our_models(store: Store) -> list[RegisteredModel]:
@@ -132,7 +138,7 @@ def champions(store: Store) -> list[ModelVersion]:
     for model in our_models(store):
         if CHAMPION in model.aliases:
             version = store.client.get_model_version(model.name, model.aliases[CHAMPION])
-            dated.append((int(model.tags.get(_PROMOTED_AT, version.creation_timestamp)), version))
+            dated.append((int(model.tags.get(PROMOTED_AT, version.creation_timestamp)), version))
     return [version for _, version in sorted(dated, key=lambda pair: pair[0], reverse=True)]
 
 
@@ -174,7 +180,7 @@ def find_version(store: Store, name: str, wanted: str) -> ModelVersion:
 
 def pinned(store: Store, uri: str) -> tuple[str, dict[str, Any] | None]:
     """An address whose model cannot change, and its name, version and alias where it has them."""
-    address = _ADDRESS.fullmatch(uri)
+    address = ADDRESS.fullmatch(uri)
     if address is None:
         return uri, None
     try:
@@ -182,8 +188,7 @@ def pinned(store: Store, uri: str) -> tuple[str, dict[str, Any] | None]:
     except AggrexpError:
         return uri, None  # It may name a stage. If not, loading it will say what there is.
     aliases = aliases_of(store.client.get_registered_model(version.name), version.version)
-    alias = address["version"] if address["version"] in aliases else next(iter(aliases), None)
-    return version_uri(version), version_facts(version, alias)
+    return version_uri(version), version_facts(version, alias_to_show(aliases, address["version"]))
 
 
 def version_facts(version: ModelVersion, alias: str | None) -> dict[str, Any]:

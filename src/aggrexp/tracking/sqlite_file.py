@@ -16,7 +16,6 @@ from aggrexp.progress import log
 from aggrexp.tracking.failures import refused_access
 from aggrexp.tracking.moving import follow_move
 
-SQLITE = "sqlite:///"
 _BYTES_WHEN_EMPTY = 900_000
 _FILLED_WHILE_CREATING = ("alembic_version", "workspaces")
 """Tables that have rows before anything is stored. MLflow's scratch copies end in the same way."""

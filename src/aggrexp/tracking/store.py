@@ -24,9 +24,9 @@ from aggrexp.paths import cache_folder
 from aggrexp.tracking import sqlite_file
 from aggrexp.tracking.client import guarded, steady_client
 from aggrexp.tracking.failures import brief, disk_is_full, no_access, refused_access
+from aggrexp.tracking.lookup import DEFAULT_URI, SQLITE
 
 EXPERIMENT = "aggrexp"
-_DEFAULT_URI = f"{sqlite_file.SQLITE}mlflow.db"
 _UNKNOWN_ID = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 _CANNOT_CONNECT = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError)
 """The last is for a database whose driver is not installed."""
@@ -45,13 +45,13 @@ class Store:
         logging.getLogger("mlflow").setLevel(logging.WARNING)
         # It prints the traceback of each database error, and then raises that error anyway.
         logging.getLogger("mlflow.store.db.utils").addFilter(_has_no_traceback)
-        uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else _DEFAULT_URI
+        uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else DEFAULT_URI
         # Two commands must not both create the tables of a new store.
         with FileLock(cache_folder("locks") / "store.lock"):
             try:
                 if uri.startswith(("http://", "https://")):
                     _check_server_answers(uri)
-                elif uri.startswith(sqlite_file.SQLITE):
+                elif uri.startswith(SQLITE):
                     uri = sqlite_file.prepare(uri, create)
                 client = steady_client(uri)
                 client.search_registered_models(max_results=1)
@@ -167,9 +167,9 @@ def pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
 
 def shell_prefix() -> str:
     """What must stand before an `mlflow` command where that would take ./mlruns for the store."""
-    if mlflow.is_tracking_uri_set() or mlflow.get_tracking_uri().startswith(sqlite_file.SQLITE):
+    if mlflow.is_tracking_uri_set() or mlflow.get_tracking_uri().startswith(SQLITE):
         return ""
-    return f"MLFLOW_TRACKING_URI={_DEFAULT_URI} "
+    return f"MLFLOW_TRACKING_URI={DEFAULT_URI} "
 
 
 def _unless_unknown(get: Callable[[str], Any], identifier: str) -> Any:
@@ -196,7 +196,7 @@ def _check_server_answers(uri: str) -> None:
 def _cannot_open(uri: str, error: Exception) -> AggrexpError:
     if refused_access(error):
         return no_access(uri, error)
-    if uri.startswith(sqlite_file.SQLITE):
+    if uri.startswith(SQLITE):
         return AggrexpError(
             f"Cannot open the tracking store {sqlite_file.file_of(uri)} ({brief(error)}). Check "
             "that it is MLflow's database, and that its folder is not read-only or full; or name "
