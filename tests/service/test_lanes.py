@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 
 from aggrexp.service.lanes import Lane
 from aggrexp.service.scheduling import Scheduler
+from aggrexp.service.served import Unsettled
 
 
 class HeldWork:
@@ -30,7 +31,7 @@ async def queued(work, lane, texts):
     return requests
 
 
-def test_waiting_texts_go_in_batches_the_cheapest_first_and_abandoned_ones_never():
+def test_waiting_texts_go_in_batches_in_their_order_and_abandoned_ones_never():
     async def scenario():
         work, long = HeldWork(), "x" * 5000
         requests = await queued(work, Lane(1, 10, 10_000), ["first", long, "a", "gone", "b"])
@@ -38,7 +39,20 @@ def test_waiting_texts_go_in_batches_the_cheapest_first_and_abandoned_ones_never
         await asyncio.sleep(0.01)
         work.released.set()
         assert await asyncio.gather(*requests) == [[0.2], [0.0002], [1], [1]]
-        assert work.batches == [["first"], ["a", "b"], [long]]
+        assert work.batches == [["first"], [long], ["a", "b"]]
+
+    asyncio.run(scenario())
+
+
+def test_a_large_request_takes_turns_with_a_later_one():
+    async def scenario():
+        work, lane = HeldWork(), Lane(1, 2, 100)
+        large = asyncio.create_task(lane.run(work, list("abcdef"), [1] * 6))
+        await asyncio.sleep(0.01)
+        (small,) = await queued(work, lane, ["z"])
+        work.released.set()
+        await asyncio.gather(large, small)
+        assert work.batches == [["a", "b"], ["c", "z"], ["d", "e"], ["f"]]
 
     asyncio.run(scenario())
 
@@ -70,13 +84,20 @@ def test_a_full_lane_refuses_with_429_and_recovers():
 
 def test_dear_work_holds_up_nothing_that_is_cheaper():
     def screen(texts):
-        return ["settled" if text == "plain" else None for text in texts]
+        return ["settled" if text == "plain" else Unsettled(text, {}, len(text)) for text in texts]
+
+    def comments_of(unsettled):
+        return [each.comment for each in unsettled]
 
     async def scenario():
         work, scheduler = HeldWork(), Scheduler()
-        held = SimpleNamespace(has_screen=True, screen=screen, score=work)
-        free = SimpleNamespace(has_screen=True, screen=screen, score=lambda texts: texts)
-        dear = [asyncio.create_task(scheduler.scores(held, ["x" * 50_000])) for _ in range(4)]
+        free = SimpleNamespace(has_screen=True, screen=screen, examine=comments_of)
+        held = SimpleNamespace(
+            has_screen=True, screen=screen, score=work, examine=lambda some: work(comments_of(some))
+        )
+        lengths = [50_000, 2000] * 4
+        dear = [asyncio.create_task(scheduler.scores(held, ["x" * each])) for each in lengths]
+        await asyncio.sleep(0.05)
         async with asyncio.timeout(10):
             assert await scheduler.scores(free, ["doubtful"]) == ["doubtful"]
             dear += [asyncio.create_task(scheduler.scores(held, ["x" * 150])) for _ in range(150)]

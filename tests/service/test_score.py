@@ -6,7 +6,7 @@ from support import command, comments
 
 from aggrexp.models.detector import Detector
 from aggrexp.service import gate
-from aggrexp.service.served import ServedModel
+from aggrexp.service.served import ServedModel, Unsettled
 
 SHORT = list(comments(40, 600)["text"])
 TEXTS = [*SHORT, " ".join(SHORT), "", "<b>You</b> idiot&#33;", "half an emoji \ud83d"]
@@ -27,10 +27,24 @@ def test_scores_and_actions_equal_those_of_predict_in_every_lane(client, model, 
 
 def test_the_screen_settles_some_comments_and_passes_on_others(model):
     served = ServedModel.load(str(model))
-    settled = [scores is not None for scores in served.screen(SHORT)]
+    settled = [not isinstance(each, Unsettled) for each in served.screen(SHORT)]
     assert any(settled) and not all(settled)
     cheap = ServedModel(replace(served.detector, screen=None), served.facts)
     assert cheap.screen(SHORT) == cheap.score(SHORT)
+
+
+def test_no_text_is_screened_twice(client, model, monkeypatch):
+    screened, screen_raw = [], Detector.screen_raw
+
+    def counting(detector, raw):
+        screened.extend(log_odds := screen_raw(detector, raw))
+        return log_odds
+
+    monkeypatch.setattr(Detector, "screen_raw", counting)
+    Detector.load(model).predict(SHORT)
+    once = len(screened)
+    assert score(client, comments=SHORT).status_code == 200
+    assert len(screened) == 2 * once
 
 
 def test_without_a_policy_nothing_is_hidden(client, old_model):
@@ -92,6 +106,8 @@ def test_a_key_guards_scores_metrics_and_the_names_of_models(client_of, model):
         assert client.post("/v1/score", json=body, **wrong).status_code == 401
     assert client.get("/metrics").status_code == 401
     assert client.get("/health").json() == {"status": "ok"}
+    assert client.head("/health").status_code == 200
+    assert "key" in client.get("/openapi.json").json()["components"]["securitySchemes"]
     assert client.post("/v1/score", json=body, params={"key": "sésame"}).status_code == 200
     assert "TOXICITY" in client.get("/health", params={"key": "sésame"}).json()["models"]
 

@@ -46,6 +46,7 @@ def create_app(roster: Roster, key: str | None) -> FastAPI:
     async def page() -> Response:
         return FileResponse(_PAGE / "index.html", headers=_ONLY_OUR_FILES)
 
+    @app.head("/health", include_in_schema=False)  # Many uptime monitors ask that way.
     @app.get("/health")
     async def health(request: Request) -> dict[str, Any]:
         """It needs no key. For a caller who may score, it also names the models."""

@@ -80,7 +80,7 @@ class Gate:
 
 
 def _limited(receive: Receive) -> Receive:
-    """For a body that comes in chunks, with no length declared."""
+    """For a body with no length declared. FastAPI's own limit would answer in plain text."""
     size = 0
 
     async def receive_and_count() -> Message:

@@ -14,43 +14,45 @@ from fastapi import Request
 from starlette.exceptions import HTTPException
 
 from aggrexp.service.lanes import Lane
-from aggrexp.service.served import Scores, ServedModel
+from aggrexp.service.served import Scores, ServedModel, Unsettled
 from aggrexp.service.spans import Explanation
 
 T = TypeVar("T")
 
-# A cost is a number of characters. An encoder reads about 3,000 a second on one core.
+# A cost is a number of characters to read.
 _COST_OF_A_COMMENT = 20
 """Beside that of its characters."""
 _MOST_TO_SCREEN = 5000
-_MOST_TO_BE_LIGHT = 600
+"""About 20 ms of work. A larger request is screened in the heavy lane."""
+_MOST_TO_BE_LIGHT = 1000
+"""Also a batch's cost there: about eight usual comments, which share its fixed cost well."""
+_MOST_LIGHT_THREADS = 4
+"""A quarter or more of a batch's time is spent in Python, which runs one thread at a time."""
 _EXPLAINED_CHARACTERS, _TRIES_TO_EXPLAIN = 500, 30
 """An explanation scores one passage again and again, each time without one of its words."""
-_GATHER_SECONDS = 0.04
-"""While the encoders have a queue, the screen waits this long between batches. Each has a fixed
-cost of about ten comments, and that time is better left to the encoders."""
+_GATHER_SECONDS = 0.025
+"""While the encoders are busy, the screen waits this long between batches. Each has a fixed cost
+of about five comments, and that time is better left to the encoders."""
 
 
 class Scheduler:
     def __init__(self) -> None:
-        self._light = Lane(threads=os.cpu_count() or 1, batch_cost=200, room=30_000)
-        # One thread is enough, as the encoders spread a batch over the cores.
-        self._heavy = Lane(threads=1, batch_cost=2500, room=4_000_000)
-        self._screen = Lane(threads=1, batch_cost=_MOST_TO_SCREEN, room=500_000, pause=self._pause)
+        threads = min(os.cpu_count() or 1, _MOST_LIGHT_THREADS)
+        # Each lane has room for what it can work off: in seconds, or in minutes if it is heavy.
+        self._screen = Lane(1, batch_cost=_MOST_TO_SCREEN, room=500_000, pause=self._pause)
+        self._light = Lane(threads, batch_cost=_MOST_TO_BE_LIGHT, room=30_000)
+        # One thread is enough, as the encoders spread a large batch over the cores.
+        self._heavy = Lane(1, batch_cost=2500, room=4_000_000)
 
     async def scores(self, model: ServedModel, texts: Sequence[str]) -> list[Scores]:
         costs = [_COST_OF_A_COMMENT + len(text) for text in texts]
-        found: list[Any] = [None] * len(texts)
-        if model.has_screen and sum(costs) <= _MOST_TO_SCREEN:
-            found = await self._screen.run(model.screen, texts, costs)
-        if unsettled := [at for at, scores in enumerate(found) if scores is None]:
-            texts, costs = [texts[at] for at in unsettled], [costs[at] for at in unsettled]
-            lane = self._light if sum(costs) <= _MOST_TO_BE_LIGHT else self._heavy
-            for at, scores in zip(
-                unsettled, await lane.run(model.score, texts, costs), strict=True
-            ):
-                found[at] = scores
-        return found
+        if not model.has_screen or sum(costs) > _MOST_TO_SCREEN:
+            return await self._lane_for(costs).run(model.score, texts, costs)
+        screened = await self._screen.run(model.screen, texts, costs)
+        unsettled = [each for each in screened if isinstance(each, Unsettled)]
+        costs = [_COST_OF_A_COMMENT + each.characters_to_examine for each in unsettled]
+        examined = iter(await self._lane_for(costs).run(model.examine, unsettled, costs))
+        return [next(examined) if isinstance(each, Unsettled) else each for each in screened]
 
     async def explanations(self, model: ServedModel, texts: Sequence[str]) -> list[Explanation]:
         costs = [
@@ -61,8 +63,11 @@ class Scheduler:
         ]
         return await self._heavy.run(model.explain, texts, costs)
 
+    def _lane_for(self, costs: Sequence[int]) -> Lane:
+        return self._light if sum(costs) <= _MOST_TO_BE_LIGHT else self._heavy
+
     def _pause(self) -> float:
-        return _GATHER_SECONDS if self._light.has_queue else 0.0
+        return _GATHER_SECONDS if self._light.is_busy else 0.0
 
 
 async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:

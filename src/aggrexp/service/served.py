@@ -1,5 +1,6 @@
 """A loaded model, with the kinds of work that the service asks of it."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,13 +12,23 @@ from aggrexp.errors import AggrexpError
 from aggrexp.models.detector import Detector
 from aggrexp.models.policy import PUBLISH, REVIEW
 from aggrexp.models.pretrained import PRETRAINED, PretrainedDetector
-from aggrexp.models.safeguards import score_comments
+from aggrexp.models.safeguards import Stage, score_comments
 from aggrexp.service.spans import Explanation, located
 from aggrexp.steps.predict import LoadedModel, find_model
 
 Scores = dict[str, float]
 """A comment's `probability`, and from the pretrained detector also each head's."""
 _TRIAL = ["Nobody asked you, so keep your stuupid ideas to yourself."]
+
+
+@dataclass(frozen=True)
+class Unsettled:
+    """A comment that the screen has passed on."""
+
+    comment: str
+    screened: dict[str, float]
+    """The screen's log-odds for each text of its batch, passages included."""
+    characters_to_examine: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,31 +58,52 @@ class ServedModel:
         return self.detector.safeguards is not None and not self.is_pretrained
 
     def score(self, texts: list[str]) -> list[Scores]:
-        return self.detector.predict(texts).to_dict("records")
+        if self.is_pretrained:
+            return self.detector.predict(texts).to_dict("records")
+        return _as_scores(self.detector.log_odds(texts))  # `predict`'s table takes a millisecond.
 
-    def screen(self, texts: list[str]) -> list[Scores | None]:
-        """What `score` gives for the comments that the screen settles, and None for the others."""
+    def screen(self, texts: list[str]) -> Sequence[Scores | Unsettled]:
+        """The first half of `score`, which is all that most comments need."""
         detector, safeguards = self.detector, self.detector.safeguards
-        assert detector.reader and safeguards
+        assert safeguards
         if detector.screen is None and not detector.general:
-            return [*self.score(texts)]  # All of the model is as cheap as a screen.
+            return self.score(texts)  # All of the model is as cheap as a screen.
+        comments, (screen, _) = detector.checked(texts), detector.stages()
+        screened: dict[str, float] = {}
+        to_examine = np.zeros(len(comments), int)
 
-        def screen(texts: list[str], owners: np.ndarray) -> np.ndarray:
-            inputs = detector.read(texts, detector.screen_blocks)
-            return detector.screen_raw(lambda block: block.raw(inputs))
+        def screen_and_keep(texts: list[str], owners: np.ndarray) -> np.ndarray:
+            log_odds = screen(texts, owners)
+            screened.update(zip(texts, log_odds, strict=True))
+            return log_odds
 
         def put_off(texts: list[str], owners: np.ndarray) -> np.ndarray:
+            np.add.at(to_examine, owners, [len(text) for text in texts])
             return np.zeros((len(texts), 1 + len(safeguards.heads)))
 
-        comments = detector.checked(texts)
-        scored = score_comments(comments, safeguards, detector.reader.normalized, screen, put_off)
-        probabilities = expit(scored.worst(scored.floored(safeguards))).tolist()
+        found = self._through(comments, screen_and_keep, put_off)
         return [
-            None if goes_on else {"probability": probability}
-            for probability, goes_on in zip(
-                probabilities, scored.worst(scored.examined), strict=True
+            Unsettled(comment, screened, characters) if characters else scores
+            for comment, characters, scores in zip(
+                comments, to_examine.tolist(), found, strict=True
             )
         ]
+
+    def examine(self, unsettled: list[Unsettled]) -> list[Scores]:
+        """The second half of `score`."""
+        screened = ChainMap(*(each.screened for each in unsettled))
+
+        def as_screened(texts: list[str], owners: np.ndarray) -> np.ndarray:
+            return np.array([screened[text] for text in texts])
+
+        _, examine = self.detector.stages()
+        return self._through([each.comment for each in unsettled], as_screened, examine)
+
+    def _through(self, comments: list[str], screen: Stage, examine: Stage) -> list[Scores]:
+        reader, safeguards = self.detector.reader, self.detector.safeguards
+        assert reader and safeguards
+        scored = score_comments(comments, safeguards, reader.normalized, screen, examine)
+        return _as_scores(scored.worst(scored.floored(safeguards)))
 
     def explain(self, texts: list[str]) -> list[Explanation]:
         read, reasons = self.detector.checked(texts), self.detector.explain(texts)
@@ -94,3 +126,7 @@ class ServedModel:
         if detector is None:
             return None
         return ServedModel(detector, LoadedModel(detector, PRETRAINED, PRETRAINED).facts)
+
+
+def _as_scores(log_odds: np.ndarray) -> list[Scores]:
+    return [{"probability": probability} for probability in expit(log_odds).tolist()]
