@@ -48,6 +48,34 @@ def test_fields_may_be_in_snake_case_and_a_threshold_leaves_an_attribute_out(cli
     assert list(answer["attributeScores"]) == ["INSULT"]
 
 
+def test_a_threshold_leaves_out_the_spans_below_it(client):
+    def spans(threshold):
+        attributes = {"TOXICITY": {"scoreThreshold": threshold}}
+        text = f"Thanks for this. {RUDE}"
+        answer = analyze(client, text, spanAnnotations=True, requestedAttributes=attributes)
+        return answer.json()["attributeScores"]["TOXICITY"]["spanScores"]
+
+    calm, rude = spans(0)
+    assert spans(calm["score"]["value"] + 0.001) == [rude]
+
+
+def test_names_need_no_quotes_as_in_perspectives_own_example(client):
+    text = 'She wrote "note: {you: idiot}" \\ twice'
+    body = f"{{comment: {{text: {json.dumps(text)}}},\n requestedAttributes : {{TOXICITY:{{}}}} }}"
+    answer = client.post("/v1alpha1/comments:analyze", content=body)
+    assert (answer.status_code, answer.json()) == (200, analyze(client, text).json())
+    cut_short = client.post("/v1alpha1/comments:analyze", content=body[:30])
+    assert cut_short.status_code == 400 and "not JSON" in cut_short.text
+
+
+def test_the_errors_that_clients_act_on_have_perspectives_details(client):
+    (empty,) = analyze(client, "").json()["error"]["details"]
+    assert empty["errorType"] == "COMMENT_EMPTY"
+    (foreign,) = analyze(client, languages=["de"]).json()["error"]["details"]
+    assert foreign["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
+    assert foreign["languageNotSupportedByAttributeError"]["attribute"] == "TOXICITY"
+
+
 def test_only_a_language_that_the_caller_names_is_refused(client):
     answer = analyze(client, "Das ist wirklich ein sehr schöner Beitrag, vielen Dank.").json()
     assert (answer["languages"], answer["detectedLanguages"]) == (["en"], ["de"])

@@ -47,7 +47,7 @@ def test_googles_client_gets_every_attribute_with_no_network(running, model_with
         http=httplib2.Http(proxy_info=None),
     )
     body = {"comment": {"text": RUDE}, "requestedAttributes": {name: {} for name in HEADS}}
-    call = client.comments().analyze(body=body)
+    call = client.comments().analyze(body=body, x__xgafv="2", prettyPrint=False)
     assert call.uri.startswith(running.url)
     scores = call.execute()["attributeScores"]
     general = aggrexp.load_model("pretrained").predict([RUDE])

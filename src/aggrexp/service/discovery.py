@@ -8,13 +8,10 @@ from pydantic import BaseModel
 from aggrexp.service.perspective import ANALYZE_PATH
 from aggrexp.service.perspective_messages import AnalyzeCommentRequest, AnalyzeCommentResponse
 
-_QUERY_PARAMETERS = {
-    "key": "string",
-    "alt": "string",
-    "fields": "string",
-    "quotaUser": "string",
-    "prettyPrint": "boolean",
-}
+_QUERY_PARAMETERS = (
+    "key", "$.xgafv", "access_token", "alt", "callback", "fields", "oauth_token", "prettyPrint",
+    "quotaUser", "uploadType", "upload_protocol",
+)  # fmt: skip
 """Google's clients refuse to send one that the document lacks. Only `key` has an effect."""
 
 router = APIRouter()
@@ -47,9 +44,7 @@ async def discovery_document(request: Request) -> dict[str, Any]:
         "baseUrl": str(request.base_url),
         "servicePath": "",
         "basePath": "",
-        "parameters": {
-            name: {"type": kind, "location": "query"} for name, kind in _QUERY_PARAMETERS.items()
-        },
+        "parameters": {name: {"type": "string", "location": "query"} for name in _QUERY_PARAMETERS},
         "schemas": {message.__name__: _schema(message) for message in (asked, answered)},
         "resources": {"comments": {"methods": {"analyze": analyze}}},
     }

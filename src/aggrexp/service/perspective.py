@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from aggrexp.errors import AggrexpError, unknown_name
 from aggrexp.progress import log
+from aggrexp.service.bare_names import BareNamesRoute
 from aggrexp.service.perspective_messages import (
     AnalyzeCommentRequest,
     AnalyzeCommentResponse,
@@ -16,7 +17,7 @@ from aggrexp.service.perspective_messages import (
     ProbabilityScore,
     SpanScore,
 )
-from aggrexp.service.refusals import DOCUMENTED_REFUSALS
+from aggrexp.service.refusals import DOCUMENTED_REFUSALS, PerspectiveRefusal
 from aggrexp.service.roster import Roster, column_for
 from aggrexp.service.scheduling import while_connected
 from aggrexp.service.served import Scores, ServedModel
@@ -27,7 +28,7 @@ _SENTENCE = re.compile(r"""\S.*?(?:[.!?]["')\]]{0,3}(?=\s)|[。！？]+|$)""", r
 _MOST_SPANS = 200
 """Beyond this, neighbouring sentences share a span, which bounds the work for one comment."""
 
-router = APIRouter()
+router = APIRouter(route_class=BareNamesRoute)
 
 
 @router.post(f"/{ANALYZE_PATH}", response_model_exclude_none=True, responses=DOCUMENTED_REFUSALS)
@@ -35,7 +36,7 @@ async def analyze(asked: AnalyzeCommentRequest, request: Request) -> AnalyzeComm
     """Scores one comment in the protocol of the Perspective API."""
     service, text = request.app.state, asked.comment.text
     if not text:
-        raise HTTPException(400, "Comment must be non-empty.")
+        raise PerspectiveRefusal("Comment must be non-empty.", "COMMENT_EMPTY")
     models = await _models_for(asked, service.roster)
     spans = _sentences(text) if asked.span_annotations else [(0, len(text))]
     texts = list(dict.fromkeys([text, *(text[begin:end] for begin, end in spans)]))
@@ -52,10 +53,12 @@ async def analyze(asked: AnalyzeCommentRequest, request: Request) -> AnalyzeComm
             part: ProbabilityScore(value=each[column]) for part, each in scores[model].items()
         }
         service.metrics.scored(attribute, model, [values[text].value])
-        if parameters is None or values[text].value >= parameters.score_threshold:
+        threshold = parameters.score_threshold if parameters else 0
+        if values[text].value >= threshold:
             span_scores = [
                 SpanScore(begin=place[0], end=place[1], score=values[text[begin:end]])
                 for (begin, end), place in zip(spans, places, strict=True)
+                if values[text[begin:end]].value >= threshold
             ]
             answers[attribute] = AttributeScores(
                 summary_score=values[text], span_scores=span_scores
@@ -82,10 +85,14 @@ async def _models_for(asked: AnalyzeCommentRequest, roster: Roster) -> dict[str,
         if not lacking:
             answered.append(attribute)
         elif not asked.drop_unsupported_attributes:
-            raise HTTPException(
-                400,
+            raise PerspectiveRefusal(
                 f"Attribute {attribute} does not support request languages: {', '.join(lacking)}. "
                 f"It supports: {', '.join(known)}.",
+                "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+                languageNotSupportedByAttributeError={
+                    "attribute": attribute,
+                    "requestedLanguages": asked.languages,
+                },
             )
     return {name: own.get(name) or await _pretrained(roster, name) for name in answered}
 

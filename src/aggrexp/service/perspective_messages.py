@@ -35,7 +35,7 @@ class TextEntry(_GoogleMessage):
 
 class AttributeParameters(_GoogleMessage):
     score_threshold: float = Field(
-        0.0, allow_inf_nan=False, description="An attribute that scores less is left out."
+        0.0, allow_inf_nan=False, description="An attribute or span below it is left out."
     )
     score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] = "PROBABILITY"
 

@@ -23,6 +23,7 @@ class RefusalDetail(BaseModel):
     code: int
     message: str
     status: str
+    details: list[dict[str, Any]] = []
 
 
 class Refusal(BaseModel):
@@ -38,6 +39,15 @@ DOCUMENTED_REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
+class PerspectiveRefusal(HTTPException):
+    """Perspective's clients tell these from other faults by `errorType` in the error's details."""
+
+    def __init__(self, message: str, error_type: str, **fields: object) -> None:
+        super().__init__(400, message)
+        kind = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
+        self.details = [{"@type": kind, "errorType": error_type, **fields}]
+
+
 def overloaded() -> HTTPException:
     message = "The service has more work than it can take. Try again shortly."
     return HTTPException(429, message, {"Retry-After": "1"})
@@ -45,11 +55,13 @@ def overloaded() -> HTTPException:
 
 def as_response(refusal: HTTPException) -> Response:
     code = refusal.status_code
-    error = {
+    error: dict[str, object] = {
         "code": code,
         "message": refusal.detail[:_LONGEST_MESSAGE],
         "status": _STATUSES.get(code, "INVALID_ARGUMENT"),
     }
+    if isinstance(refusal, PerspectiveRefusal):
+        error["details"] = refusal.details
     return Response(json.dumps({"error": error}), code, refusal.headers, "application/json")
 
 
