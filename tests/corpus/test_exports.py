@@ -116,6 +116,15 @@ def test_prodigy_choices(read, calm, options):
     assert content(prodigy(read, tasks)) == ALL
 
 
+def test_prodigy_options_that_are_numbered_go_by_their_text(read):
+    shown = {"options": [{"id": 0, "text": "Toxic"}, {"id": 1, "text": "OK"}], "answer": "accept"}
+    tasks = [
+        {"text": text, "accept": chosen, **shown}
+        for text, chosen in zip(TEXTS, sides([0], [1]), strict=True)
+    ]
+    assert content(prodigy(read, tasks)) == ALL
+
+
 def test_prodigy_answers_are_never_passed_over_in_silence(read):
     edited = table(Label=["TOXIC", "toxic "] * 20, Answer=sides("Accept", "reject"))
     assert content(read(edited.to_csv(index=False))) == ALL
@@ -143,7 +152,13 @@ def test_doccano_leaves_unlabelled_items_out(read, positive):
 
 @pytest.mark.parametrize(
     "line",
-    ["__label__{1} {0}", "{0}\t__label__{1}", "__label__{1} , {0}", "__label__en __label__{1} {0}"],
+    [
+        "__label__{1} {0}",
+        "{0}\t__label__{1}",
+        "__label__{1} , {0}",
+        "__label__en __label__{1} {0}",
+        "__label__{1} {0} __comment__surely {1} __comment__ask Ann",
+    ],
 )
 def test_fasttext(read, line):
     lines = ['"not labelled, yet', "", *(line.format(*pair) for pair in PAIRS)]

@@ -10,6 +10,7 @@ from aggrexp.tables.read import read_lines
 
 # fastText's own examples put a comma after the label.
 _LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s*+,)?")
+_REMARKS = re.compile(r" __comment__.*")  # doccano writes its annotators' remarks after the text.
 _CHARACTERS_LOOKED_AT = 100_000
 
 
@@ -29,7 +30,7 @@ def is_fasttext(source: InputFile) -> bool:
 
 
 def read_fasttext(source: InputFile) -> pd.DataFrame:
-    lines = [line for line in read_lines(source) if line.strip()]
+    lines = [_REMARKS.sub("", line) for line in read_lines(source) if line.strip()]
     source.notes.append("This is a fastText file.")
     rows = [(_LABEL.sub("", line), _LABEL.findall(line)) for line in lines]
     return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), ["text", "label"], object)

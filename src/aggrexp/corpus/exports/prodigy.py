@@ -7,7 +7,7 @@ from aggrexp.corpus.exports.export import Export, Record, records_in
 from aggrexp.corpus.meanings import meaning, name_meaning
 from aggrexp.corpus.votes import Ballots
 from aggrexp.errors import AggrexpError
-from aggrexp.tables.cells import YES_OR_NO, as_text, keyword, quoted
+from aggrexp.tables.cells import YES_OR_NO, as_text, is_number, keyword, quoted
 
 _LEAST_KNOWN_ANSWERS = 0.25  # With a smaller share of them, `answer` is some other column.
 
@@ -22,7 +22,8 @@ def prodigy(table: pd.DataFrame) -> Export | None:
     is_known = given.isin(["accept", "reject", "ignore"])
     if given.empty or is_known.mean() < _LEAST_KNOWN_ANSWERS or _has_yes_or_no_labels(table):
         return None
-    for row in given.index[~is_known][:1]:
+    if not is_known.all():
+        row = given.index[~is_known][0]
         raise AggrexpError(
             f"Row {row} of this Prodigy export has the answer {quoted(table['answer'][row])}. "
             "Make it accept, reject or ignore."
@@ -67,12 +68,25 @@ def _from_yes_or_no(table: pd.DataFrame, accepted: pd.Series) -> tuple[pd.DataFr
 
 def _chosen_options(task: Record) -> object:
     """To accept with nothing ticked says that no option applies, unless one of them says so."""
-    if task["accept"] != []:
-        return task["accept"]
-    options = [meaning(keyword(option.get("id"))) for option in records_in(task.get("options"))]
+    chosen = task["accept"]
+    names = {
+        as_text(each.get("id")): _option_name(each) for each in records_in(task.get("options"))
+    }
+    if not isinstance(chosen, list):
+        return chosen
+    if chosen:
+        return [names.get(as_text(option), option) for option in chosen]
     config = task.get("config")
     one_is_needed = isinstance(config, dict) and config.get("choice_style") == "single"
-    return None if one_is_needed or False in options else "none"
+    has_calm_option = any(meaning(keyword(name)) is False for name in names.values())
+    return None if one_is_needed or has_calm_option else "none"
+
+
+def _option_name(option: Record) -> object:
+    """An id that is a number only counts the options. The annotator saw the text."""
+    if is_number(option.get("id")) and option.get("text"):
+        return option["text"]
+    return option.get("id")
 
 
 def _column_per_label(table: pd.DataFrame, shown: pd.Series, accepted: pd.Series) -> pd.DataFrame:
