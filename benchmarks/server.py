@@ -1,10 +1,11 @@
-"""A registered model behind `mlflow models serve`, on loopback."""
+"""A model behind `aggrexp serve` or `mlflow models serve`, on loopback."""
 
 import contextlib
 import socket
-import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import psutil
 import requests
@@ -12,25 +13,48 @@ import requests
 Post = Callable[[list[str]], requests.Response]
 
 
+@dataclass(frozen=True)
+class Server:
+    command: str
+    health: str
+    path: str
+    field: str
+    """Where a request holds its comments."""
+
+
+OURS = Server("aggrexp serve --model {}", "/health", "/v1/score", "comments")
+MLFLOWS = Server("mlflow models serve --env-manager local -m {}", "/ping", "/invocations", "inputs")
+
+
 @contextlib.contextmanager
-def served(uri: str) -> Iterator[tuple[Post, psutil.Process]]:
+def running(server: Server, model: object) -> Iterator[tuple[int, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    url, line = f"http://127.0.0.1:{port}", f"mlflow models serve -m {uri} --env-manager local"
-    server = psutil.Popen(
-        [*line.split(), f"--port={port}"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    line = [*(word.format(model) for word in server.command.split()), f"--port={port}"]
+    with tempfile.TemporaryFile("a+") as log:
+        process = psutil.Popen(line, stdout=log, stderr=log)
+        try:
+            while not _answers(f"http://127.0.0.1:{port}{server.health}"):
+                if process.poll() is not None:
+                    log.seek(0)
+                    raise RuntimeError(log.read())
+                time.sleep(0.1)
+            yield port, process
+        finally:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for member in [*process.children(recursive=True), process]:
+                    member.kill()
 
-    def post(texts: list[str]) -> requests.Response:
-        return requests.post(f"{url}/invocations", json={"inputs": texts}, timeout=300)
 
+@contextlib.contextmanager
+def served(uri: str) -> Iterator[tuple[Post, psutil.Process]]:
+    with running(MLFLOWS, uri) as (port, process):
+        url = f"http://127.0.0.1:{port}{MLFLOWS.path}"
+        yield lambda texts: requests.post(url, json={MLFLOWS.field: texts}, timeout=300), process
+
+
+def _answers(url: str) -> bool:
     try:
-        for _ in range(1200):
-            time.sleep(0.1)
-            with contextlib.suppress(requests.ConnectionError):
-                requests.get(f"{url}/ping", timeout=60)
-                break
-        yield post, server
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            process.kill()
+        return requests.get(url, timeout=300).ok
+    except requests.ConnectionError:
+        return False

@@ -4,106 +4,94 @@
 """
 
 import argparse
-import asyncio
-import contextlib
 import itertools
 import json
 import random
+import re
+import selectors
 import socket
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
-import requests
 
 import aggrexp
 from aggrexp.tracking.store import Store
 from benchmarks import common
+from benchmarks.server import MLFLOWS, OURS, Server, running
 
 CLIENTS = 16
 WARM_UP = 100
 COMPARED = 300
 """So many of the scores are compared with `predict`'s."""
 NAME = "aggrexp-under-load"
+CONTENT_LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Server:
-    command: str
-    health: str
-    path: str
-    field: str
-    """Where a request holds its comments."""
-
-
-OURS = Server("aggrexp serve --model {}", "/health", "/v1/score", "comments")
-MLFLOWS = Server("mlflow models serve --env-manager local -m {}", "/ping", "/invocations", "inputs")
-
-
-@dataclass(frozen=True)
+@dataclass
 class Answer:
+    """While requests are timed it is only received, as the clients share the server's cores."""
+
     text: str
-    seconds: float
-    body: dict[str, Any] | None
-    """None for any status but 200."""
+    request: bytes
+    started: float = 0.0
+    seconds: float = 0.0
+    received: bytes = b""
 
+    @property
+    def is_whole(self) -> bool:
+        head, end_of_head, content = self.received.partition(b"\r\n\r\n")
+        return bool(end_of_head) and len(content) >= int(CONTENT_LENGTH.search(head)[1])
 
-@contextlib.contextmanager
-def running(server: Server, model: object) -> Iterator[tuple[int, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    line = [*(word.format(model) for word in server.command.split()), f"--port={port}"]
-    with Path("server.log").open("w") as log:
-        process = psutil.Popen(line, stdout=log, stderr=log)
-    try:
-        while not _answers(f"http://127.0.0.1:{port}{server.health}"):
-            if process.poll() is not None:
-                raise RuntimeError(Path("server.log").read_text())
-            time.sleep(0.2)
-        yield port, process
-    finally:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for member in [*process.children(recursive=True), process]:
-                member.kill()
-
-
-def _answers(url: str) -> bool:
-    try:
-        return requests.get(url, timeout=300).ok
-    except requests.ConnectionError:
-        return False
+    @cached_property
+    def body(self) -> dict[str, Any] | None:
+        """None for any status but 200."""
+        head, _, content = self.received.partition(b"\r\n\r\n")
+        return json.loads(content) if head.split()[1] == b"200" else None
 
 
 def send(server: Server, port: int, texts: Iterable[str]) -> tuple[list[Answer], float]:
-    """Each client sends one comment at a time, over a bare socket that costs the server least."""
-    left, answers = iter(texts), []
-    opening = f"POST {server.path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n"
-    opening += "Content-Type: application/json\r\n"
+    """Each client sends one comment at a time, over a bare socket that stays open."""
+    answers = [Answer(text, _request(server, port, text)) for text in texts]
+    unsent, clients = iter(answers), selectors.DefaultSelector()
 
-    async def client() -> None:
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for text in left:
-            body, started = json.dumps({server.field: [text]}), time.perf_counter()
-            writer.write(f"{opening}Content-Length: {len(body)}\r\n\r\n{body}".encode())
-            head = (await reader.readuntil(b"\r\n\r\n")).lower()
-            content = await reader.readexactly(
-                int(head.partition(b"content-length:")[2].split()[0])
-            )
-            found = json.loads(content) if head.split()[1] == b"200" else None
-            answers.append(Answer(text, time.perf_counter() - started, found))
-        writer.close()
+    def send_next(client: socket.socket) -> None:
+        if answer := next(unsent, None):
+            clients.register(client, selectors.EVENT_READ, answer)
+            answer.started = time.perf_counter()
+            client.sendall(answer.request)
+        else:
+            client.close()
 
-    async def clients() -> None:
-        await asyncio.gather(*(client() for _ in range(CLIENTS)))
+    started = time.perf_counter()
+    for _ in range(CLIENTS):
+        send_next(socket.create_connection(("127.0.0.1", port)))
+    while clients.get_map():
+        for ready, _ in clients.select():
+            client, answer = ready.fileobj, ready.data
+            if not (piece := client.recv(65536)):
+                raise ConnectionError("The server closed a connection.")
+            answer.received += piece
+            if answer.is_whole:
+                answer.seconds = time.perf_counter() - answer.started
+                clients.unregister(client)
+                send_next(client)
+    return answers, time.perf_counter() - started
 
-    seconds, _ = common.timed(asyncio.run, clients())
-    return answers, seconds
+
+def _request(server: Server, port: int, text: str) -> bytes:
+    body = json.dumps({server.field: [text]})
+    return (
+        f"POST {server.path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    ).encode()
 
 
 def summary(answers: list[Answer], seconds: float) -> dict[str, Any]:
