@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import logit
 
 from aggrexp.blocks.stored import Stored
+from aggrexp.models.trees import TreeScorer
 
-_MODULES = ("scorers", "neighbours", "fine_tuned", "neural.scorers", "neural.fine_tuning")
+_MODULES = ("scorers", "trees", "neighbours", "fine_tuned", "neural.scorers", "neural.fine_tuning")
 """Those with scorers, the quickest to import first."""
 
 
@@ -83,6 +84,10 @@ class BoostedScorer(Stored):
     def score(self, X: Any) -> np.ndarray:
         margins = self._booster.inplace_predict(X[:, self.columns], predict_type="margin")
         return margins.astype(float)
+
+    def as_arrays(self) -> TreeScorer:
+        """For a finished model, which then needs no XGBoost."""
+        return TreeScorer.of(self._booster, self.columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from aggrexp.models.fitting import Fitter
 from aggrexp.models.member import FittedMember
 from aggrexp.models.recipe import Member, Recipe
 from aggrexp.models.safeguards import EVERYTHING, LONGEST_EXAMINED, Safeguards, Scored
+from aggrexp.models.scorers import BoostedScorer
 from aggrexp.search.cascade import choose_band, choose_floors, choose_handicap
 from aggrexp.search.choice import serving_cost
 from aggrexp.search.crossval import Validator
@@ -117,9 +118,15 @@ def _fit_fold(
     raw, valid = Validator(data).raw, data.rows(fold)[1]
     fitter = Fitter(raw, data.labels, data.training_rows(fold), data.settings, data.half_rows(fold))
     if fold == WHOLE:
-        return [fitter.fit(member) for member in members], None
+        return [_for_serving(fitter.fit(member)) for member in members], None
     fitted = [fitter.fit(data.in_fold(member, fold)) for member in members]
     return fitted, np.column_stack([part.score(lambda b: raw(b)[valid]) for part in fitted])
+
+
+def _for_serving(fitted: FittedMember) -> FittedMember:
+    if isinstance(fitted.scorer, BoostedScorer):
+        return replace(fitted, scorer=fitted.scorer.as_arrays())
+    return fitted
 
 
 def _safeguards(
