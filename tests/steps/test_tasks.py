@@ -152,6 +152,28 @@ def test_a_plain_train_repeats_both_labels(both, tmp_path):
     assert [task.best["run_id"] for task in again.tasks] == [t["best"]["run_id"] for t in both]
 
 
+def test_a_plain_train_goes_on_with_the_named_model_of_its_task(both, tmp_path):
+    def name_of(table, file="talk.csv", label="rude"):
+        return name_for(
+            store, aggrexp.load_corpus(save(table, file), label=label, positive=1), None
+        )
+
+    shutil.copytree(".", tmp_path / "copy")
+    with working_in(tmp_path / "copy"):
+        store = Store.open()
+        store.client.rename_registered_model("aggrexp-talk", "forum")
+        assert name_of(talk(600)) == name_of(talk(), "moved/talk.csv") == "forum"
+        assert name_of(talk(), label="asks") == "aggrexp-talk-asks"
+        assert name_of(talk(400, 500), "other/talk.csv") == "aggrexp-talk"
+
+        save(talk(), "talk.csv")
+        again = {"label": "rude", "positive": 1, "overrides": {"jobs": 1}}
+        assert aggrexp.train("talk.csv", **again).model["name"] == "forum"
+        aggrexp.train("talk.csv", name="trial", **again)
+        with pytest.raises(aggrexp.AggrexpError, match=r"forum, trial.*--name"):
+            name_of(talk())
+
+
 def test_the_latest_flags_and_settings_follow_a_corpus_that_grows_and_moves(project):
     table = feature_table(500).assign(author=[row // 4 for row in range(500)])
     table["label"] ^= 1

@@ -49,9 +49,8 @@ def claim_names(store: Store, corpora: Sequence[Corpus], name: str | None) -> li
     claims = [Claim(corpus, claimed, name) for corpus, claimed in zip(corpora, names, strict=True)]
     for claim in claims:
         registry.reserve(store, claim.name)
-        other = None if name else _other_model_of(store, claim.corpus, claim.name)
-        if other:
-            log.info("This goes to %s. To challenge %s, name it with --name.", claim.name, other)
+        if not name:
+            _say_where_it_goes(store, claim)
     return claims
 
 
@@ -59,8 +58,7 @@ def name_for(store: Store, corpus: Corpus, name: str | None, taken: Sequence[str
     """`taken` are the names that other labels of this corpus are about to get."""
     if name:
         return _checked(store, corpus, name)
-    usual = registry.PREFIX + corpus.name
-    with_label = "-".join([usual, *re.findall(r"\w+", corpus.label)])
+    usual, with_label = _default_names(corpus)
     holder = Registered.holder_of(store, usual)
     relation = holder.relation_to(corpus) if holder else None
     if relation == "same task" and usual not in taken:
@@ -68,6 +66,8 @@ def name_for(store: Store, corpus: Corpus, name: str | None, taken: Sequence[str
     second = Registered.holder_of(store, with_label)
     if second and second.relation_to(corpus) == "same task" and with_label not in taken:
         return with_label
+    if named := [other for other in _named_models(store, corpus) if other not in taken]:
+        return _the_only(named)
     if relation == "another label" or usual in taken:
         if with_label in taken:
             raise AggrexpError(f"Two labels would share {with_label}. Train each with its --name.")
@@ -75,6 +75,41 @@ def name_for(store: Store, corpus: Corpus, name: str | None, taken: Sequence[str
     if holder and relation:
         raise _clash(store, corpus, holder, relation)
     return usual
+
+
+def _default_names(corpus: Corpus) -> tuple[str, str]:
+    """For the first label of a corpus, and for any other."""
+    usual = registry.PREFIX + corpus.name
+    return usual, "-".join([usual, *re.findall(r"\w+", corpus.label)])
+
+
+def _named_models(store: Store, corpus: Corpus) -> list[str]:
+    """The models of this task that were given a --name in place of a default one."""
+    names = [model.name for model in registry.our_models(store)]
+    found = []
+    for name in sorted(set(names) - set(_default_names(corpus))):
+        holder = Registered.holder_of(store, name)
+        # The record comes first, as telling the relation downloads the model.
+        has_our_corpus = holder and holder.task and holder.task.corpus == corpus.name
+        if holder and has_our_corpus and holder.relation_to(corpus) == "same task":
+            found.append(name)
+    return found
+
+
+def _the_only(names: list[str]) -> str:
+    if len(names) > 1:
+        raise AggrexpError(
+            f"This task has several models: {', '.join(names)}. Say with --name which of them "
+            "gets the new version, or give a new name."
+        )
+    return names[0]
+
+
+def _say_where_it_goes(store: Store, claim: Claim) -> None:
+    if claim.name not in _default_names(claim.corpus):
+        log.info("This goes to %s, the model of this task. For another, give --name.", claim.name)
+    elif named := _named_models(store, claim.corpus):
+        log.info("This goes to %s. To challenge %s, name it with --name.", claim.name, named[0])
 
 
 def _checked(store: Store, corpus: Corpus, name: str) -> str:
@@ -87,15 +122,6 @@ def _checked(store: Store, corpus: Corpus, name: str) -> str:
 def _clash(store: Store, corpus: Corpus, holder: Registered, relation: Relation) -> AggrexpError:
     task = f": {holder.task}. {_DIFFERENCES[relation]}" if holder.task else ""
     way = "Give this task a model of its own with --name NAME"
-    if earlier := _other_model_of(store, corpus, holder.version.name):
-        way += f"; earlier it had --name {shlex.quote(earlier)}"
+    if earlier := _named_models(store, corpus):
+        way += f"; earlier it had --name {shlex.quote(earlier[0])}"
     return AggrexpError(f"The model {holder.version.name} belongs to another task{task}. {way}.")
-
-
-def _other_model_of(store: Store, corpus: Corpus, name: str) -> str | None:
-    """A model of this task that is not called `name`."""
-    for model in registry.our_models(store):
-        holder = Registered.holder_of(store, model.name) if model.name != name else None
-        if holder and holder.source == corpus.source and holder.relation_to(corpus) == "same task":
-            return model.name
-    return None
