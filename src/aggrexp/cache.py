@@ -24,7 +24,7 @@ T = TypeVar("T")
 _CHUNK_CHARACTERS = 40_000
 _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 UNUSED_DAYS = 30
-_REBUILDABLE = ("comments", "journals", "shared", "downloads", "fine-tuned")
+_REBUILDABLE = ("comments", "journals", "shared", "downloads", "fine-tuned", "detectors")
 """The other folders hold downloaded models, which a machine that is offline could not replace."""
 
 

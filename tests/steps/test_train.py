@@ -25,6 +25,7 @@ from support import (
 
 import aggrexp
 from aggrexp.models.classifiers import CLASSIFIERS, TOKEN_CLASSIFIERS
+from aggrexp.steps import train as train_step
 
 ONE_JOB = {"jobs": 1}
 ODD = ["", "   ", "?!", "🙂", ":-) ...", "NA", "007", "=1+1", "<script>x</script>", "ｉｄｉｏｔ"]
@@ -66,6 +67,32 @@ def test_the_registered_winner_has_its_own_held_out_score_and_a_card(trained):
         "Behaviour checks",
     ):
         assert fact in version.description
+
+
+def test_train_takes_the_detector_that_select_fitted_or_else_fits_the_same(
+    project, monkeypatch, private_cache
+):
+    def scores(version):
+        return aggrexp.load_model(f"models:/m/{version}").predict(ODD + list(comments(20).text))
+
+    def kept():
+        return set((private_cache / "detectors").glob("*"))
+
+    fits, finish = [], train_step.finish
+    monkeypatch.setattr(train_step, "finish", lambda *given: fits.append(1) or finish(*given))
+    table, before = comments(90, start=300), kept()
+    chosen = aggrexp.select(table, overrides=TINY)
+    (entry,) = kept() - before
+    first = aggrexp.train(table, name="m", overrides=ONE_JOB)
+    assert not fits and first.test == chosen.test
+
+    entry.write_bytes(entry.read_bytes()[:5000])
+    assert aggrexp.train(table, name="m", overrides=ONE_JOB).test == pytest.approx(chosen.test)
+    assert len(fits) == 1
+    pd.testing.assert_frame_equal(scores(1), scores(2))
+
+    aggrexp.train(table, run=chosen.run_id, name="m", overrides=ONE_JOB | {"finals.recall": 0.95})
+    assert len(fits) == 2
 
 
 def test_the_mlflow_model_takes_a_list_or_a_table(trained):
@@ -249,8 +276,9 @@ def test_scoring_a_few_comments_imports_no_worker_pool_mlflow_or_optuna(project)
     answer, loaded = out.splitlines()
     expected = aggrexp.load_model().predict(texts).to_dict("records")
     assert json.loads(answer)["predictions"] == expected
-    assert {"spacy", "xgboost"} <= set(loaded.split())
-    assert not {"loky", "aggrexp.workers", "mlflow", "nltk", "optuna"} & set(loaded.split())
+    unneeded = {"loky", "aggrexp.workers", "mlflow", "nltk", "optuna", "sklearn", "xgboost"}
+    assert "spacy" in loaded.split()
+    assert not unneeded & set(loaded.split())
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from aggrexp.report.findings import collect_findings
 from aggrexp.report.publish import publish
 from aggrexp.search.candidate import Candidate, finished
 from aggrexp.search.choice import choose_winner, serving_cost, shortfall
+from aggrexp.search.finished import FinishedDetector
 from aggrexp.search.finishing import finish, held_out_log_odds
 from aggrexp.search.learning import learning_curve
 from aggrexp.search.metrics import held_out_metrics
@@ -164,6 +165,7 @@ def run_selection(
             winner, detector = _fit_winner(work, studies)
             rows = work.data.split.test
             log_odds = held_out_log_odds(work, detector)
+            FinishedDetector(detector, log_odds).keep(work, winner.recipe, studies.encoders)
             threshold = detector.decision.threshold
             test = held_out_metrics(
                 corpus.labels[rows], log_odds, threshold, work.data.split.units[rows]

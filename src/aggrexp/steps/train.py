@@ -9,6 +9,7 @@ from scipy.special import expit
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.checks.built_in import check_behaviour
 from aggrexp.checks.own import check_own
+from aggrexp.config import FinalSettings
 from aggrexp.corpus.columns import Flag
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.load import Sheets, given_flags
@@ -22,6 +23,7 @@ from aggrexp.progress import log
 from aggrexp.report.card import model_card
 from aggrexp.report.policy import with_policy_section
 from aggrexp.search.choice import shortfall
+from aggrexp.search.finished import FinishedDetector
 from aggrexp.search.finishing import finish, held_out_log_odds
 from aggrexp.search.metrics import confusion, held_out_metrics, rates
 from aggrexp.search.pretrained import available_encoders
@@ -101,7 +103,8 @@ def train(
         corpus: As for `load_corpus`. By default that of `run`, or else the sample.
         run: The id of a candidate's run, or of a `select`, to take in place of the latest winner.
             If the corpus has since grown or been corrected, it is refitted with no new search.
-        name: The registered model's name, in place of `aggrexp-<corpus>`.
+        name: The registered model's name, in place of `aggrexp-<corpus>`. A later `train` of the
+            same task goes on with that model.
         promote: Make the version champion even if it fails the conditions.
         labels, text, label, positive, ignore, group, encoding: As for `load_corpus`;
             `label="a,b"` gives a model for each.
@@ -176,10 +179,11 @@ def _register(
         parent_run(store, "train", corpus) as parent,
     ):
         parent.log_settings(settings)
-        detector = _fit(work, candidate)
+        finished = _finished(work, candidate)
+        _warn_of_limits(finished.detector, candidate, settings.finals)
         task, split = DetectionTask.of(corpus, settings), work.data.split
-        detector = with_policy_of(store, claim.name, replace(detector, task=task))
-        log_odds, rows = held_out_log_odds(work, detector), split.test
+        detector = with_policy_of(store, claim.name, replace(finished.detector, task=task))
+        log_odds, rows = finished.test_log_odds, split.test
         threshold = detector.decision.threshold
         test = held_out_metrics(corpus.labels[rows], log_odds, threshold, split.units[rows])
 
@@ -229,21 +233,31 @@ def _check_encoders_of(candidate: StoredCandidate) -> None:
                 ) from error
 
 
-def _fit(work: Workspace, candidate: StoredCandidate) -> Detector:
+def _finished(work: Workspace, candidate: StoredCandidate) -> FinishedDetector:
+    """As its `select` left it, or else fitted now."""
+
     def leave_out(encoder: str, cause: str) -> None:
         log.warning("Going on without %s. %s", encoder, cause)
 
+    recipe, encoders = candidate.recipe, available_encoders(work, leave_out)
+    finished = FinishedDetector.kept(work, recipe, encoders)
+    if finished is None:
+        detector = finish(work, recipe, encoders)
+        finished = FinishedDetector(detector, held_out_log_odds(work, detector))
+        finished.keep(work, recipe, encoders)
+    return finished
+
+
+def _warn_of_limits(detector: Detector, candidate: StoredCandidate, finals: FinalSettings) -> None:
     if "aggrexp.label" not in candidate.selection.data.tags:
         log.warning(
             "This run was chosen on an earlier release's split, so its held-out score may be a "
             "little high. For one that is not, run `select` again."
         )
-    detector = finish(work, candidate.recipe, available_encoders(work, leave_out))
     assert detector.out_of_fold
     flagged = expit(detector.out_of_fold.log_odds) >= detector.decision.threshold
     reached = rates(confusion(detector.out_of_fold.labels, flagged))
-    if missed := shortfall(reached, work.data.settings.finals):
+    if missed := shortfall(reached, finals):
         log.warning("This candidate reaches only %s.", missed)
-    if precision := work.data.settings.finals.precision:
+    if precision := finals.precision:
         log.info("%s", precision_holds_for(precision, detector.out_of_fold.labels.mean()))
-    return detector
