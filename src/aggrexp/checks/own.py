@@ -12,9 +12,9 @@ from aggrexp.errors import AggrexpError, MissingColumn
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.models.detector import Detector
 from aggrexp.progress import log
+from aggrexp.tables.cells import excerpt, first_few
 
 _ROWS_TO_NAME = 5
-_CHARACTERS_TO_QUOTE = 100
 
 
 class OwnResult(TypedDict):
@@ -93,9 +93,7 @@ def _refuse_other_input(checks: Corpus, corpus: Corpus) -> None:
 def _summary(wrong_rows: list[int], rows: int) -> str:
     if not wrong_rows:
         return f"It gets every row of the checks file right ({rows:,} of {rows:,})."
-    named = ", ".join(f"row {row}" for row in wrong_rows[:_ROWS_TO_NAME])
-    if len(wrong_rows) > _ROWS_TO_NAME:
-        named += " and more"
+    named = first_few([f"row {row}" for row in wrong_rows], _ROWS_TO_NAME)
     return f"It gets {len(wrong_rows):,} of {rows:,} in the checks file wrong: {named}."
 
 
@@ -103,7 +101,4 @@ def _example(checks: Corpus, at: int) -> str:
     expected = "aggressive" if checks.labels[at] else "calm"
     if checks.texts is None:
         return f"Row {checks.rows[at]} should be {expected}."
-    text = " ".join(checks.texts[at].split())
-    if len(text) > _CHARACTERS_TO_QUOTE:
-        text = f"{text[:_CHARACTERS_TO_QUOTE]}..."
-    return f"Row {checks.rows[at]} should be {expected}: {text!r}"
+    return f"Row {checks.rows[at]} should be {expected}: {excerpt(checks.texts[at])}"

@@ -132,13 +132,14 @@ def _groups(column: pd.Series, shown: str, notes: list[str]) -> np.ndarray:
 
 
 def _held_out(table: pd.DataFrame, notes: list[str]) -> np.ndarray | None:
-    for name in named(table, ["split"])[:1]:
-        sides = pd.Series([keyword(cell) for cell in table[name]], index=table.index)
-        odd = sides.index[~sides.isin(["train", "dev", "test"])]
-        held_out = sides.eq("test").to_numpy(bool)
-        if held_out.any() and odd.empty:
-            notes.append(f"Column {quoted(name)} holds out {counted(held_out.sum(), 'row')}.")
-            return held_out
-        why = "no row is test" if odd.empty else f"row {odd[0]} is not train, dev or test"
-        notes.append(f"Column {quoted(name)} does not fix the held-out rows: {why}.")
+    if not (found := named(table, ["split"])):
+        return None
+    sides, name = table[found[0]].astype(object).map(keyword), quoted(found[0])
+    odd = sides.index[~sides.isin(["train", "dev", "test"])]
+    held_out = sides.eq("test").to_numpy(bool)
+    if held_out.any() and odd.empty:
+        notes.append(f"Column {name} holds out {counted(held_out.sum(), 'row')}.")
+        return held_out
+    why = "no row is test" if odd.empty else f"row {odd[0]} is not train, dev or test"
+    notes.append(f"Column {name} does not fix the held-out rows: {why}.")
     return None

@@ -8,7 +8,7 @@ import pandas as pd
 from aggrexp.corpus.meanings import meaning
 from aggrexp.corpus.values import could_be_labels
 from aggrexp.errors import AggrexpError, MissingColumn
-from aggrexp.tables.cells import as_numbers, is_number, keyword, listed, quoted
+from aggrexp.tables.cells import as_numbers, first_few, is_number, keyword, listed, quoted
 from aggrexp.tables.files import InputFile
 from aggrexp.tables.nested import is_nested, spread
 
@@ -120,9 +120,8 @@ class StoredNames:
         is_named = self.is_safe(name) and not name.startswith("(column ")
         return quoted(name) if is_named else str(self._position(name))
 
-    def listed(self, names: Sequence[str], most: int = 8) -> str:
-        more = f" and {len(names) - most:,} more" if names[most:] else ""
-        return ", ".join(map(self.shown, names[:most])) + more
+    def listed(self, names: Sequence[str]) -> str:
+        return first_few([self.shown(name) for name in names], most=8)
 
     def _position(self, name: str) -> int:
         return list(self._table.columns).index(name) + 1

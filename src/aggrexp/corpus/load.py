@@ -11,12 +11,10 @@ import pandas as pd
 
 from aggrexp.corpus import columns, sources, wiki
 from aggrexp.corpus.assemble import assemble
-from aggrexp.corpus.columns import Flag
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.row_labels import names_in, separate_labels
 from aggrexp.corpus.sheets.answers import is_review_sheet, read_sheet
 from aggrexp.corpus.sheets.overlay import corpus_of_sheets, with_sheets
-from aggrexp.corpus.values import Values
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import as_text
 from aggrexp.tables.files import locate
@@ -32,31 +30,15 @@ SAMPLE_NOTE = (
 
 
 def read_corpora(
-    source: str | Path | pd.DataFrame = "sample",
-    *,
-    feature_names: Sequence[str],
-    labels: Sheets = None,
-    text: Flag = None,
-    label: Flag = None,
-    positive: Values | None = None,
-    ignore: Values | None = None,
-    group: Flag = None,
-    encoding: str | None = None,
+    source: str | Path | pd.DataFrame = "sample", *, feature_names: Sequence[str], **flags: Any
 ) -> list[Corpus]:
-    """Read labelled comments, or a table of `feature_names`. Columns go by name or position.
+    """Read labelled comments, or a table of `feature_names`, with the flags of `load_corpus`.
 
     The source is read once, and gives a corpus for each label of `a,b`.
     """
-    flags = given_flags(
-        labels=labels,
-        text=text,
-        label=label,
-        positive=positive,
-        ignore=ignore,
-        group=group,
-        encoding=encoding,
-    )
-    text, label, group = as_text(text), as_text(label), as_text(group)  # so that 0 counts as given
+    flags = given_flags(**flags)
+    encoding = flags.get("encoding")
+    text, label, group = (as_text(flags.get(flag)) for flag in ("text", "label", "group"))
     sheets = [read_sheet(Path(path), encoding) for path in flags.get("labels", ())]
     if isinstance(source, pd.DataFrame):
         name, plain = "table", sources.from_frame(source)

@@ -56,7 +56,8 @@ def open_pool(file: str | Path, flags: dict[str, Any], corpus: Corpus | None) ->
     texts, encodings = [text], [encoding]
     if corpus and not corpus.is_from_sheets:
         group = group and find_column(corpus.table, group, "--group")
-        texts = [text and find_column(corpus.table, text, "--text"), None, text]
+        if text:  # By its name in the corpus, or else the evident column, or else as it was typed.
+            texts = [find_column(corpus.table, text, "--text"), None, text]
         encodings = [None, encoding]
     faults = []
     for text, encoding in dict.fromkeys(product(texts, encodings)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from aggrexp.corpus import columns as choose
+from aggrexp.corpus.columns import Flag, feature_columns, features_in, source_for
 from aggrexp.corpus.text_column import comments_in, text_column
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
@@ -19,7 +19,7 @@ from aggrexp.tables.read import read_chunks
 def stream_comments(
     file: str | Path,
     *,
-    text: choose.Flag = None,
+    text: Flag = None,
     columns: Sequence[str] | None = None,
     encoding: str | None = None,
     chunk_rows: int = 2000,
@@ -28,21 +28,21 @@ def stream_comments(
 
     Every chunk has the same columns, and an index that starts at 0.
     """
-    source = choose.source_for(locate(file), encoding, text, columns or (), streamed=True)
+    source = source_for(locate(file), encoding, text, columns or (), streamed=True)
     chunks = read_chunks(source, chunk_rows)
     first = next(chunks)
     for note in source.notes:
         log.warning(note)
 
     text_at = None if columns else text_column(with_nested_fields(first), text)
-    features = choose.feature_columns(first, columns or ())
+    features = feature_columns(first, columns or ())
     if missing := [name for name in columns or () if name not in features]:
         raise AggrexpError(
             f"This model scores features, and {source.path} lacks {listed(missing, 5)}. "
             "Write a feature table with: aggrexp featurize CORPUS --out FILE"
         )
     for chunk in chain([first], chunks):
-        inputs = choose.features_in(chunk, features) if columns else _comments(chunk, text_at)
+        inputs = features_in(chunk, features) if columns else _comments(chunk, text_at)
         yield chunk.reset_index(drop=True), inputs
 
 

@@ -11,6 +11,7 @@ from aggrexp.tables.cells import counted, keyword
 
 _FOLD_SHARE = 0.15  # One of five folds, beside the held-out quarter. No more fits on one side.
 _FEWEST_IN_A_TEMPLATE = 4  # Different comments. In a tiny corpus, even two are a fold's share.
+# What exports write in place of an author whom they do not know.
 _NO_AUTHOR = {
     "none", "null", "nan", "na", "n/a", "-", "unknown", "anonymous", "anon", "guest",
     "deleted", "[deleted]", "[removed]",
@@ -39,8 +40,8 @@ def find_ties(corpus: Corpus) -> Ties:
     if corpus.groups is None:
         return Ties(copies, copies, tuple(notes))
     # Rows signed "anonymous" may well be one person's, so they stay together while they fit.
-    anonymous = np.array([is_anonymous(group) for group in corpus.groups])
-    anonymous &= is_oversized(corpus.units, corpus.labels)
+    anonymous = np.array([keyword(group) in _NO_AUTHOR for group in corpus.groups])
+    anonymous &= _is_oversized(corpus.units, corpus.labels)
     if anonymous.any():
         notes.append(
             f"The group of {counted(anonymous.sum(), 'row')} is a placeholder such as “None” or "
@@ -50,12 +51,7 @@ def find_ties(corpus: Corpus) -> Ties:
     return Ties(copies, np.where(ungrouped, copies, corpus.units), tuple(notes))
 
 
-def is_anonymous(group: str) -> bool:
-    """Whether this is what an export writes in place of an author whom it does not know."""
-    return keyword(group) in _NO_AUTHOR
-
-
-def is_oversized(units: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _is_oversized(units: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each row, whether its unit holds more of either class than one fold should."""
     classes = pd.DataFrame({"aggressive": labels, "calm": ~labels})
     in_unit = classes.groupby(units).transform("sum")
@@ -84,7 +80,7 @@ def without_crossings(corpus: Corpus, ties: Ties, rows: np.ndarray) -> np.ndarra
 
     keys, labels = corpus.keys[rows], corpus.labels[rows]
     repeated = pd.DataFrame({"key": keys, "label": labels}).duplicated().to_numpy()
-    return rows[~(repeated & is_oversized(keys, labels))]
+    return rows[~(repeated & _is_oversized(keys, labels))]
 
 
 def _near_copies(corpus: Corpus) -> tuple[np.ndarray, int]:
@@ -104,6 +100,6 @@ def _near_copies(corpus: Corpus) -> tuple[np.ndarray, int]:
         wider = joined(copies, np.where(has_words, alike, corpus.keys))
         # So many different comments are a template, or a chain whose ends have nothing in common.
         different = pd.Series(copies).groupby(wider).transform("nunique").to_numpy()
-        templated = is_oversized(wider, corpus.labels) & (different >= _FEWEST_IN_A_TEMPLATE)
+        templated = _is_oversized(wider, corpus.labels) & (different >= _FEWEST_IN_A_TEMPLATE)
         copies = np.where(templated, copies, wider)
     return copies, int(templated.sum())

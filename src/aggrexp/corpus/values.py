@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from aggrexp.corpus.meanings import meaning
-from aggrexp.tables.cells import as_text, is_number, keyword, listed, quoted
+from aggrexp.tables.cells import as_text, counted, first_few, is_number, keyword, listed, quoted
 
 Values: TypeAlias = str | Sequence[str]  # What --positive or --ignore names.
 
@@ -58,13 +58,9 @@ class LabelValues:
 
     def with_counts(self) -> str:
         """For a message, which is never stored."""
-        counts = self.counts()
-        found = [
-            f"{quoted(self.spelling[word])} ({rows:,})"
-            for word, rows in counts.most_common(MOST_SHOWN)
-        ]
-        more = f" and {len(counts) - len(found):,} more" if len(counts) > len(found) else ""
-        return ", ".join(found) + more
+        counts = self.counts().most_common()
+        found = [f"{quoted(self.spelling[word])} ({rows:,})" for word, rows in counts]
+        return first_few(found, MOST_SHOWN)
 
     def for_notes(self, words: Collection[str]) -> str:
         """Notes are stored, and a rare value may be a comment that slipped into this column."""
@@ -80,8 +76,9 @@ class LabelValues:
         rest = len(words) - len(shown)
         if not rest:
             return listed(shown) or "no value"
-        noun = "value" if rest == 1 else "values"
-        return f"{listed(shown)} and {rest:,} other {noun}" if shown else f"{rest:,} {noun}"
+        if not shown:
+            return counted(rest, "value")
+        return f"{listed(shown)} and {counted(rest, 'other value')}"
 
 
 def typed_words(given: Values | None, cells: Collection[str] = ()) -> set[str]:

@@ -105,7 +105,8 @@ def _fetch(name: str, file: Path) -> None:
             response.raise_for_status()
             with draft.open("wb") as out:
                 for block in response.iter_content(1 << 20):
-                    if out.write(block) and out.tell() > files.MAX_BYTES:
+                    out.write(block)
+                    if out.tell() > files.MAX_BYTES:
                         raise OSError("the reply is far too large")
             with draft.open("rb") as saved:
                 header = saved.readline(1000).decode(errors="replace").split()

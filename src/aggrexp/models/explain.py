@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 _WORD = re.compile(r"\S+")
 _EDGES = re.compile(r"^[.,;:\"'()\[\]]+|[.,;:!?\"'()\[\]]+$")
-_MOST_WORDS = 80
-_PARTS = 8
+_LONGEST_NAME = 60  # in characters
+_MOST_WORDS, _PARTS = 80, 8
+"""Beyond so many words, the comment is cut into parts, and only the weightiest are searched."""
 _SHOWN = 5
-_NOTICEABLE = 0.005
+_NOTICEABLE = 0.005  # in log-odds
 
 
 def explain(detector: "Detector", one: Any) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def explain(detector: "Detector", one: Any) -> dict[str, Any]:
 
 def _telling_row(scored: Scored, final: np.ndarray) -> int:
     """The passage that set the score, or else the most suspect one; 0 where there is none."""
-    if final.argmax() or len(final) == 1:
+    if final.argmax() > 0 or len(final) == 1:
         return int(final.argmax())
     return 1 + int(scored.screened[1:].argmax())
 
@@ -65,9 +66,9 @@ def _word_effects(detector: "Detector", comment: str) -> list[dict[str, Any]]:
         moved = effects(parts)
         kept = {*np.argsort(-np.abs(moved), kind="stable")[:2], moved.argmax()}
         suspects = [word for at in sorted(kept) for word in parts[at]]
-    uses: dict[str, list[re.Match[str]]] = {_name(word): [] for word in suspects}
+    uses: dict[str, list[re.Match[str]]] = {word_name(word[0]): [] for word in suspects}
     for word in words:
-        uses.get(_name(word), []).append(word)
+        uses.get(word_name(word[0]), []).append(word)
     moved = effects(list(uses.values()))
     return _strongest([{"word": name} for name in uses], moved)
 
@@ -86,14 +87,18 @@ def _feature_effects(detector: "Detector", inputs: Inputs) -> list[dict[str, Any
     return _strongest([{"feature": n, "value": float(values[n])} for n in names], score - scores)
 
 
-def _name(word: re.Match[str]) -> str:
-    return (_EDGES.sub("", word[0][:60]) or word[0][:60]).lower()
+def word_name(word: str) -> str:
+    """How an explanation names it."""
+    start = word[:_LONGEST_NAME]
+    return (_EDGES.sub("", start) or start).lower()
 
 
 def _without(comment: str, words: Sequence[re.Match[str]]) -> str:
-    starts = [0, *(word.end() + comment.startswith(" ", word.end()) for word in words)]
+    """Each word takes the blank after it along."""
+    starts = [0, *(word.end() for word in words)]
     ends = [*(word.start() for word in words), len(comment)]
-    return "".join(comment[start:end] for start, end in zip(starts, ends, strict=True))
+    first, *others = (comment[start:end] for start, end in zip(starts, ends, strict=True))
+    return first + "".join(part.removeprefix(" ") for part in others)
 
 
 def _strongest(parts: list[dict[str, Any]], effects: np.ndarray) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from aggrexp.checks.built_in import check_behaviour
 from aggrexp.checks.own import OwnResult
 from aggrexp.checks.scope import FLOOR_HEADS, overruled_heads
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.load import SAMPLE_NOTE
 from aggrexp.encoders.catalogue import short_name
 from aggrexp.models.detector import Detector
 from aggrexp.models.policy import precision_holds_for
@@ -48,7 +49,7 @@ def model_card(
         f"- Speed where it was trained: {_ms(batch_ms(detector.predict, some_rows[:300]))} a "
         f"comment in batches, {_ms(single_ms(detector.predict, some_rows))} for one alone.",
         f"- Calibration error, held out: {test['calibration_error']:.3f}.",
-        *([f"- {corpus.notes[0]}"] if corpus.source == "sample" else []),
+        *([f"- {SAMPLE_NOTE}"] if corpus.source == "sample" else []),
         *_table(("Held out", "Score", "95% interval"), scores),
         *_safeguard_lines(detector),
         *_check_lines(detector, own_checks),

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aggrexp.report.findings import Findings
+from aggrexp.corpus.load import SAMPLE_NOTE
+from aggrexp.report.findings import Findings, main_ranking
 from aggrexp.search.analysis import clearly_beats, standard_error
 
 
@@ -59,9 +60,7 @@ def summarize(selections: Sequence[Findings]) -> list[str]:
     if len({findings.corpus["digest"] for findings in selections}) > 1:
         lines.append("F1 depends on a corpus's balance, so it does not compare across corpora.")
     if any(findings.corpus["demonstration"] for findings in selections):
-        lines.append(
-            "The sample is model-written and model-labelled: it says nothing of real data."
-        )
+        lines.append(SAMPLE_NOTE)
     ranked = [label for label, f in labelled(selections).items() if f.distributions]
     if len(ranked) < 2:
         return [*lines, "Comparing features needs the subset study in at least two selections."]
@@ -84,7 +83,7 @@ def summarize_candidates(findings: Findings, runs: pd.DataFrame) -> list[str]:
 
 
 def _standing(findings: Findings, feature: str) -> Standing:
-    order = findings.rankings.get("combined") or next(iter(findings.rankings.values()))
+    order = main_ranking(findings.rankings)
     place = order.index(feature) + 1 if feature in order else None
     histograms = findings.distributions.get(feature)
     if not histograms:

@@ -154,7 +154,7 @@ def collect_findings(
     as_good = [r for r in as_good if analysis.clearly_beats(r.metrics, flag_all, settings.folds)]
     smallest = min(as_good, key=lambda result: result.metrics["n_features"], default=None)
     rankings = {name: list(per_fold[WHOLE]) for name, per_fold in data.rankings.items()}
-    top = rankings.get("combined", next(iter(rankings.values()), []))[:_TOP_FEATURES]
+    top = main_ranking(rankings)[:_TOP_FEATURES]
     # A stack's runtime is that of its members, which are counted already.
     fitted = (result for result in results if result.trials or result.study != "finals")
     spent = analysis.energy(sum(result.metrics["runtime_s"] for result in fitted), settings.energy)
@@ -208,6 +208,11 @@ def collect_findings(
         behaviour=check_behaviour(replace(detector, task=DetectionTask.of(corpus, settings))),
         learning=asdict(learning) if learning else None,
     )
+
+
+def main_ranking(rankings: Mapping[str, list[str]]) -> list[str]:
+    """The combined one, or else the first."""
+    return rankings.get("combined", next(iter(rankings.values()), []))
 
 
 def _serving(detector: Detector) -> dict[str, Any] | None:

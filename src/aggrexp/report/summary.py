@@ -46,8 +46,8 @@ def subset_sentences(findings: Findings) -> Iterator[str]:
             f"The smallest subset that is as good as the best subset, within noise, is "
             f"“{smallest['name']}” (F1 {smallest['f1']:.3f}): {composition(smallest)}."
         )
-        return
-    for best in findings.candidates("subsets").head(1).to_dict("records"):
+    elif len(subsets := findings.candidates("subsets")):
+        best = subsets.iloc[0].to_dict()
         if not clearly_beats(best, findings.flag_all_f1, findings.folds):
             yield (
                 "No subset of the features is clearly better than flagging every comment: the "
@@ -65,7 +65,8 @@ def preprocessing_sentences(findings: Findings) -> Iterator[str]:
         "A few of the best were then tuned, and of those the best is": runs[is_tuned],
     }
     for opening, of_kind in openings.items():
-        for best in of_kind.head(1).to_dict("records"):
+        if len(of_kind):
+            best = of_kind.iloc[0].to_dict()
             yield f"{opening} “{best['name']}” (F1 {best['f1']:.3f}): {composition(best)}."
 
 

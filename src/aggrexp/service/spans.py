@@ -11,13 +11,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from aggrexp.corpus.markup import plain_text
+from aggrexp.models.explain import word_name
 
 _WORD = re.compile(r"\S+")
 _PIECE = re.compile(r"&(?:amp;)*#?\w{1,31};|<[^<>]*>|\S")
 _EDGES = ".,;:!?\"'()[]"
 _BLANK_LETTERS = "\u2800\u3164"
-_NAMED_CHARACTERS = 60
-"""An explanation names a longer word by its start."""
 _REACH = 1000
 """How far beyond the previous word the next is sought, which keeps the time linear."""
 
@@ -43,10 +42,10 @@ def located(sent: str, read: str, reasons: dict[str, Any]) -> Explanation:
     """`reasons` is what `Detector.explain` says of `read`, which is how it reads `sent`."""
     passage = reasons["passage"] or read
     start = read.find(passage)
-    effects = {_name(each["word"]): each["effect"] for each in reasons["words"]}
+    effects = {each["word"]: each["effect"] for each in reasons["words"]}
     finder, spans, words = _Finder(sent), [], []
     for word, is_in_passage in _words(read, start, start + len(passage)):
-        name = _name(word)
+        name = word_name(word)
         span = finder.next(word)
         if span and is_in_passage:
             spans.append(span)
@@ -108,8 +107,3 @@ def _visible(text: str) -> str:
 
 def _is_padding(character: str) -> bool:
     return character in _BLANK_LETTERS or unicodedata.category(character) == "Cf"
-
-
-def _name(word: str) -> str:
-    start = word[:_NAMED_CHARACTERS]
-    return (start.strip(_EDGES) or start).lower()

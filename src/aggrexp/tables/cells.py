@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -63,14 +63,24 @@ def is_number(cell: object) -> bool:
     return bool(NUMBER.fullmatch(as_text(cell).strip()))
 
 
-def quoted(cell: object) -> str:
+def quoted(cell: object, longest: int = 40) -> str:
     text = as_text(cell)
-    return repr(text if len(text) <= 40 else text[:37] + "...")
+    return repr(text if len(text) <= longest else f"{text[: longest - 3]}...")
+
+
+def excerpt(comment: str) -> str:
+    """The start of a comment, quoted on one line."""
+    return quoted(" ".join(comment.split()), longest=100)
 
 
 def listed(cells: Iterable[object], most: int = 20) -> str:
-    names = [quoted(cell) for cell in cells]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+    return first_few([quoted(cell) for cell in cells], most)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as `a, b and 3 more`."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def counted(count: int, noun: str) -> str:
@@ -87,7 +97,8 @@ def as_numbers(table: pd.DataFrame) -> np.ndarray:
         if _decimal_commas(texts):
             texts = [text.replace(",", ".") for text in texts]
         values = np.reshape([_float(text) for text in texts], cells.shape)
-    for row, column in np.argwhere(~np.isfinite(values))[:1]:
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
         cell = as_text(cells[row, column]).strip()
         raise AggrexpError(
             f"Row {table.index[row]}, column {quoted(table.columns[column])}, "

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+Record = dict[str, Any]
+
 _DEEPEST = 4
 _MOST_FIELDS = 100  # An object with more keys is a mapping of ids or words, not a record.
 _ROWS_LOOKED_AT = 2_000
@@ -32,7 +34,13 @@ def is_nested(table: pd.DataFrame, name: str) -> bool:
 def holds_records(column: pd.Series) -> bool:
     """Whether the cells are objects or lists of them, and none is a plain value."""
     cells = spread(column).dropna().tolist()
-    return all(map(is_compound, cells)) and any(map(_records_in, cells))
+    return all(map(is_compound, cells)) and any(map(records_in, cells))
+
+
+def records_in(cell: Any) -> list[Record]:
+    if isinstance(cell, dict):
+        return [cell]
+    return [item for item in cell if isinstance(item, dict)] if is_compound(cell) else []
 
 
 def is_compound(cell: object) -> bool:
@@ -47,7 +55,7 @@ def spread(column: pd.Series) -> pd.Series:
 def _fields(parent: str, column: pd.Series, depth: int) -> Iterator[tuple[str, pd.Series]]:
     if not depth or not holds_records(column):
         return
-    keys = dict.fromkeys(key for cell in column for record in _records_in(cell) for key in record)
+    keys = dict.fromkeys(key for cell in column for record in records_in(cell) for key in record)
     if len(keys) > _MOST_FIELDS:
         return
     for key in keys:
@@ -57,13 +65,7 @@ def _fields(parent: str, column: pd.Series, depth: int) -> Iterator[tuple[str, p
         yield from _fields(name, cells, depth - 1)
 
 
-def _records_in(cell: Any) -> list[dict[str, Any]]:
-    if isinstance(cell, dict):
-        return [cell]
-    return [item for item in cell if isinstance(item, dict)] if is_compound(cell) else []
-
-
 def _field(cell: object, key: str) -> object:
     if isinstance(cell, dict):
         return cell.get(key)
-    return [record.get(key) for record in _records_in(cell)]
+    return [record.get(key) for record in records_in(cell)]

@@ -7,8 +7,7 @@ from typing import Any
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.files import MAX_ROW_CHARACTERS, MAX_WHOLE_BYTES, InputFile
 from aggrexp.tables.grid import Grid, column_names
-
-Record = dict[str, Any]
+from aggrexp.tables.nested import Record
 
 
 def read_json(source: InputFile) -> Grid:

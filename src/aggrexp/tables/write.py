@@ -88,7 +88,7 @@ def _delimited(chunks: Chunks, out: IO[str], separator: str) -> None:
     writer = csv.writer(line, delimiter=separator, lineterminator="\r\n")
     for row in _rows(chunks):
         writer.writerow(map(cell, row))
-        out.write(line.getvalue()[:-2] + "\n")
+        out.write(line.getvalue().removesuffix("\r\n") + "\n")
         line.seek(0)
         line.truncate()
 
@@ -151,7 +151,8 @@ def write_workbook(
             isinstance(value, float) and math.isfinite(value)
         )
         text = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(value))
-        cut += len(text) > _CELL_CHARACTERS
+        if len(text) > _CELL_CHARACTERS:
+            cut += 1
         written = WriteOnlyCell(sheet, text)
         # Left to itself, openpyxl rounds floats to 16 digits and takes `=...` for a formula.
         written.data_type = "n" if numeric else "s"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.errors import AggrexpError
-from aggrexp.tables.cells import quoted
+from aggrexp.tables.cells import excerpt, quoted
 from aggrexp.text.word_lists import read_blacklist, read_subjectivity, read_words
 
 _COMMENTS_A_SIDE = 1_000
@@ -90,5 +90,4 @@ def _compare(aggressive: pd.Series, calm: pd.Series) -> tuple[float, float]:
 def _example(side: pd.Series, is_harsher: bool) -> str:
     """A comment typical of how this side differs: one in ten goes further."""
     ordered = side.sort_values(ascending=not is_harsher, kind="stable")
-    text = " ".join(ordered.index[len(ordered) // 10].split())
-    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+    return excerpt(ordered.index[len(ordered) // 10])

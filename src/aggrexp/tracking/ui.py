@@ -65,10 +65,7 @@ def running_server(store: Store, port: int) -> Iterator[Callable[[], NoReturn]]:
 
 
 def _free(port: int) -> int:
-    with socket.socket() as probe:
-        if os.name == "posix":  # Or the port of a server that has just stopped would seem taken.
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        probe.bind((HOST, port))
+    with socket.create_server((HOST, port)) as probe:
         return probe.getsockname()[1]
 
 

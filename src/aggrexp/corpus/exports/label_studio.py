@@ -3,12 +3,12 @@
 import pandas as pd
 
 from aggrexp.corpus.columns import named
-from aggrexp.corpus.exports.export import Export, Record, records_in
+from aggrexp.corpus.exports.export import Export
 from aggrexp.corpus.values import is_answer_field
 from aggrexp.corpus.votes import Ballots
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import YES_OR_NO, as_text, keyword
-from aggrexp.tables.nested import holds_records
+from aggrexp.tables.nested import Record, holds_records, records_in
 
 
 def label_studio_json(table: pd.DataFrame) -> Export | None:

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from aggrexp.corpus.columns import named
-from aggrexp.corpus.exports.export import Export, Record, records_in
+from aggrexp.corpus.exports.export import Export
 from aggrexp.corpus.meanings import meaning, name_meaning
 from aggrexp.corpus.votes import Ballots
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import YES_OR_NO, as_text, is_number, keyword, quoted
+from aggrexp.tables.nested import Record, records_in
 
 _LEAST_KNOWN_ANSWERS = 0.25  # With a smaller share of them, `answer` is some other column.
 

@@ -116,7 +116,7 @@ def _with_answers_as_label(table: pd.DataFrame) -> pd.DataFrame:
         return table
     if len(questions) > 1:
         raise AggrexpError(
-            f"Several questions of this Label Studio export could hold the answers: "
+            "Several questions of this Label Studio export could hold the answers: "
             f"{listed(questions)}. Rename the one that does to 'label'."
         )
     return table.assign(label=table[questions[0]])

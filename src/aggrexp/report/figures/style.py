@@ -1,8 +1,8 @@
 """The look that every figure shares."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from math import ceil
 from typing import Any
 
@@ -43,10 +43,8 @@ _RC = {
 }
 
 
-@contextmanager
-def house_style() -> Iterator[None]:
-    with matplotlib.style.context(["default", _RC]):
-        yield
+def house_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", _RC])
 
 
 def panels(
