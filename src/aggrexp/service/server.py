@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
@@ -61,7 +62,8 @@ def serve(
         log.info(
             "Listening on http://%s:%d. Ctrl-C stops it.", shown_host, listener.getsockname()[1]
         )
-        with roster.following(), suppress(KeyboardInterrupt):
+        # After each product, further BLAS threads would spin for longer than a request takes.
+        with threadpool_limits(1, "blas"), roster.following(), suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
 
