@@ -51,6 +51,7 @@ def test_failed_checks_and_the_cascade_are_in_the_verdict(project):
     summary = said(found, behaviour=behaviour, serving=serving, winner=best)
     assert "9 of 10 plain threats" in summary and "25% of the comments go on" in summary
     assert "go on" not in said(project.table)
+    assert "go on" not in said(found, serving=serving, winner=best | {"examined": 1.0})
 
 
 def test_a_promised_precision_comes_with_the_mix_that_it_holds_for(project):

@@ -45,10 +45,16 @@ def test_a_target_beyond_the_data_hides_nothing_and_names_one_that_works():
     found = find_policy(detector, 0.99, 1, 0.02)
     assert found.policy.hide_from is None
     assert "hide" not in found.policy.actions(np.array([1.0]))
-    assert len(found.shortfalls) == 2
+    assert len(found.shortfalls) == 3
     again = find_policy(detector, base_rate=0.02, **found.supported)
     assert again.policy.hide_from
-    assert again.shortfalls == []
+    assert not any("support" in shortfall for shortfall in again.shortfalls)
+
+
+def test_a_queue_of_most_comments_is_a_shortfall():
+    assert find_policy(detector_of(), 0.7, 0.9, 0.05).shortfalls == []
+    (shortfall,) = find_policy(detector_of(), 0.7, 0.995, 0.05).shortfalls
+    assert "lower --review-recall" in shortfall
 
 
 def test_calm_comments_are_not_hidden_even_where_hiding_all_would_meet_the_target():

@@ -67,6 +67,7 @@ def test_reasons_point_into_the_comment_as_it_was_sent(client):
         ('{"comments": ["private", null]}', "comments.1"),
         ('{"comments": [["private"]]}', "comments.0"),
         ('{"comments": "private"}', "list"),
+        ('{"text": "private"}', 'Send {"comments": ["..."]}'),
         ('{"coments": ["private"]}', "coments"),
         ('{"comments": ["private"], "attribute": "THREAT"}', "TOXICITY, INSULT"),
         ('{"comments": ["private"], "\\ud83d": 1}', "unicode"),

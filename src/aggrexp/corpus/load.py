@@ -22,6 +22,8 @@ from aggrexp.tables.files import locate
 Sheets = str | Path | Sequence[str | Path] | None
 
 SAMPLE = Path(__file__).with_name("sample.csv")
+DATAFRAME = "dataframe"
+"""In place of a path, for a corpus that came from no file."""
 _BUILT_IN = ("sample", "wiki")
 SAMPLE_NOTE = (
     "The sample is a model-written, model-labelled demonstration: "
@@ -103,7 +105,7 @@ def _sheet_paths(sheets: Sheets) -> list[str]:
 def origin_of(source: str | Path | pd.DataFrame) -> str:
     """Where a run records that it found its corpus."""
     if isinstance(source, pd.DataFrame):
-        return "dataframe"
+        return DATAFRAME
     return str(source if source in _BUILT_IN else locate(source))
 
 

@@ -60,7 +60,7 @@ def serving_sentences(findings: Findings) -> Iterator[str]:
         f"As it is served, it also reads a long comment in passages{floors}. That gives an F1 of "
         f"{findings.winner['served_f1']:.3f} out of fold, and is how the held-out rows were scored."
     )
-    if serving["cascade"]:
+    if serving["cascade"] and round(findings.winner["examined"], 2) < 1:
         yield (
             "To save time, a quick first model settles the clear cases, and "
             f"{findings.winner['examined']:.0%} of the comments go on to the slower models."

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from aggrexp.errors import AggrexpError
 from aggrexp.models.detector import Detector, OutOfFold
-from aggrexp.models.policy import ACTIONS, Policy, percent
+from aggrexp.models.policy import ACTIONS, REVIEW, Policy, percent
 from aggrexp.search.forecast import CUTS, Forecast
 from aggrexp.search.shares import Estimate
 
@@ -23,7 +23,7 @@ class FoundPolicy:
     supported: dict[str, float]
     """The highest `hide_precision` and `review_recall` that could be asked for."""
     shortfalls: list[str]
-    """A sentence for each target that is higher than that."""
+    """A sentence for each target that is higher than that, and for a queue of most comments."""
 
 
 def stored_scores(detector: Detector) -> OutOfFold:
@@ -72,6 +72,11 @@ def find_policy(
             f"The data support a --review-recall of at most {supported['review_recall']:g}, not "
             f"{review_recall:g}, and the queue is set for that. More takes more labelled "
             "aggressive comments."
+        )
+    if policy.shares[REVIEW] > max(0.5, 2 * base_rate):
+        shortfalls.append(
+            f"This policy queues about {policy.shares[REVIEW]:.0%} of all comments for review. "
+            "For a shorter queue, lower --review-recall, or train on more labelled comments."
         )
     return FoundPolicy(policy, supported, shortfalls)
 

@@ -72,7 +72,10 @@ async def on_refusal(request: Request, refusal: HTTPException) -> Response:
 async def on_invalid_request(request: Request, invalid: RequestValidationError) -> Response:
     """Names the first few faults. FastAPI's own answer would repeat the comments."""
     faults = [_described(fault) for fault in invalid.errors()[:3]]
-    return as_response(HTTPException(400, f"{' '.join(faults)} /docs describes the request."))
+    way_out = "/docs describes the request."
+    if request.scope["path"] == "/v1/score":
+        way_out = f'Send {{"comments": ["..."]}}. {way_out}'
+    return as_response(HTTPException(400, " ".join([*faults, way_out])))
 
 
 def _described(fault: dict[str, Any]) -> str:
