@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import rankdata
 
 Metrics = dict[str, float]
 _RESAMPLES = 2000  # fifty of them lie beyond each end of a 95% interval
@@ -94,6 +93,8 @@ def _auc_error(labels: np.ndarray, scores: np.ndarray, unit_of: np.ndarray) -> f
     A row's influence is how far the share of the other class that it outscores lies from its own
     class's mean. The rows of a unit are not independent, so their influences are summed first.
     """
+    from scipy.stats import rankdata  # It would add a second to the start of several commands.
+
     ranks, influence = rankdata(scores), np.zeros(len(labels))
     for side, sign in ((labels, 1), (~labels, -1)):
         # A row's rank among all, less its rank in its class, counts the other class below it.

@@ -8,10 +8,9 @@ from typing import Any
 from aggrexp.corpus.columns import Flag
 from aggrexp.errors import AggrexpError
 from aggrexp.models.detector import Detector
-from aggrexp.models.policy import percent
+from aggrexp.models.policy import Policy, percent
 from aggrexp.paths import check_replaceable, replacing
 from aggrexp.progress import log
-from aggrexp.report.figures.policy import draw_policy, is_policy_plot
 from aggrexp.report.policy import with_policy_section
 from aggrexp.search.forecast import Forecast
 from aggrexp.search.shares import Estimate
@@ -99,8 +98,7 @@ def policy(
         log.warning("%s", shortfall)
 
     forecast = Forecast(rows, rate)
-    period = "a day" if per_day else f"of {USUAL_COUNT:,}"
-    plot = draw_policy(forecast, chosen, per_day or USUAL_COUNT, period) if out or register else b""
+    plot = _plot(forecast, chosen, per_day) if out or register else b""
     if plot_file:
         with replacing(plot_file) as draft:
             draft.write_bytes(plot)
@@ -139,11 +137,20 @@ def _check_numbers(
 def _checked_plot(out: str | Path | None, traffic: str | Path | None) -> Path | None:
     if not out:
         return None
+    from aggrexp.report.figures.policy import is_policy_plot
+
     file = Path(out).expanduser()
     if file.suffix.lower() != ".png":
         raise AggrexpError(f"The plot is a PNG, so --out must end in .png, unlike {file.name}.")
     check_replaceable(file, [traffic], is_policy_plot)
     return file
+
+
+def _plot(forecast: Forecast, chosen: Policy, per_day: int | None) -> bytes:
+    from aggrexp.report.figures.policy import draw_policy  # Importing it takes two seconds.
+
+    period = "a day" if per_day else f"of {USUAL_COUNT:,}"
+    return draw_policy(forecast, chosen, per_day or USUAL_COUNT, period)
 
 
 def _base_rate(
