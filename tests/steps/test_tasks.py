@@ -145,10 +145,13 @@ def test_the_released_champion_has_a_task_and_keeps_other_tasks_out(released):
         assert code == 2 and "--name" in err
 
 
-def test_a_plain_train_repeats_both_labels(both, tmp_path):
+def test_a_bare_train_repeats_the_latest_corpus_and_both_labels(both, tmp_path):
     shutil.copytree(".", tmp_path / "copy")
     with working_in(tmp_path / "copy"):
-        again = aggrexp.train("talk.csv", overrides={"jobs": 1})
+        again = aggrexp.train(overrides={"jobs": 1})
+        Path("talk.csv").unlink()
+        with pytest.raises(aggrexp.AggrexpError, match=r"talk.csv, which is no longer there"):
+            aggrexp.train()
     assert [task.best["run_id"] for task in again.tasks] == [t["best"]["run_id"] for t in both]
 
 

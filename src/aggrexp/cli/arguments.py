@@ -49,9 +49,12 @@ def build_parser() -> ArgumentParser:
     _corpus_flags(select, f"{_CORPUS} (default: sample)")
 
     train = command("train", "fit and register the winner, or any run")
-    _corpus_flags(train, f"{_CORPUS} (default: that of --run, else sample)")
+    _corpus_flags(train, f"{_CORPUS} (default: that of --run or of the latest select, else sample)")
     train.add_argument("--run", metavar="RUN_ID", help="a candidate's run, or a select's")
-    train.add_argument("--name", help="the registered model's name (default: aggrexp-<corpus>)")
+    train.add_argument(
+        "--name",
+        help="the registered model's name (default: that of this task, else aggrexp-<corpus>)",
+    )
     train.add_argument("--promote", action="store_true", help="be champion whatever it scores")
     # MLproject can pass a value, but cannot leave a flag out.
     train.add_argument("--as-champion", dest="promote", type=_yes_or_no, help=SUPPRESS)

@@ -16,6 +16,7 @@ import aggrexp
 from aggrexp.config import load_settings, parse_overrides
 from aggrexp.progress import log
 from aggrexp.steps.predict import model_title
+from aggrexp.tracking.lookup import CHAMPION
 from aggrexp.tracking.store import shell_prefix
 
 if TYPE_CHECKING:
@@ -72,10 +73,11 @@ def train(arguments: Namespace) -> None:
     if arguments.json:
         return print_json(result, without="reads_text")
     for trained in _each_task(result):
-        _print_trained(trained)
+        _print_trained(trained, is_alone=trained is result)
 
 
-def _print_trained(result: "Trained") -> None:
+def _print_trained(result: "Trained", is_alone: bool) -> None:
+    """A champion is now the default model, unless another label's follows it."""
     model = result.model
     print(f"Registered “{result.best['name']}” as {model['name']}, version {model['version']}.")
     print(f"Held out: {_scores(result.test)}")
@@ -85,10 +87,11 @@ def _print_trained(result: "Trained") -> None:
         print(own["summary"], *own["examples"], sep="\n  ")
     print(f"It is the {model['alias']}. {result.promotion}\n")
     uri = shlex.quote(f"models:/{model['name']}@{model['alias']}")
+    which = "" if is_alone and model["alias"] == CHAMPION else f"--model {uri} "
     example = '"Nobody asked you."' if result.reads_text else "--file FEATURE_TABLE"
-    print(f"Try it:    aggrexp predict --model {uri} {example}")
+    print(f"Try it:    aggrexp predict {which}{example}")
     if result.reads_text:
-        print(f"Serve it:  aggrexp serve --model {uri}")
+        print(f"Serve it:  aggrexp serve {which}".rstrip())
     else:
         server = f"mlflow models serve -m {uri} --env-manager local --port 5001"
         print(f"Serve it:  {shell_prefix()}{server}")

@@ -100,7 +100,8 @@ def train(
     Flags and settings that are left out are those of that `select`.
 
     Args:
-        corpus: As for `load_corpus`. By default that of `run`, or else the sample.
+        corpus: As for `load_corpus`. By default that of `run`, or else that of the latest
+            `select`, or else the sample.
         run: The id of a candidate's run, or of a `select`, to take in place of the latest winner.
             If the corpus has since grown or been corrected, it is refitted with no new search.
         name: The registered model's name, in place of `aggrexp-<corpus>`. A later `train` of the

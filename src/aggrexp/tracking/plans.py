@@ -17,7 +17,7 @@ from aggrexp.tracking.candidates import StoredCandidate, find_candidate
 from aggrexp.tracking.earlier_settings import carried_settings, settings_of
 from aggrexp.tracking.recall import read_as_before, searches_of, warn_of_dropped_sheets
 from aggrexp.tracking.runs import CORPUS_DIGEST, corpus_source
-from aggrexp.tracking.searches import EarlierSearch, Flags, later_sheets
+from aggrexp.tracking.searches import EarlierSearch, Flags, earlier_searches, later_sheets
 from aggrexp.tracking.store import Store
 
 
@@ -42,7 +42,9 @@ class Request:
 
     def plans(self, store: Store) -> list[Plan]:
         """One for each label."""
-        source = source_or_sheet(self.source, self.flags)
+        source = source_or_sheet(self.source, self.flags, default=None)
+        if source is None:
+            source = _last_searched(store)
         if isinstance(source, Corpus):
             corpora, searches = self.read(source, self.flags), searches_of(store, source)
         else:
@@ -73,8 +75,24 @@ class Request:
             raise AggrexpError("A run is of one label. Leave out --label, or name just that one.")
         if corpus.digest != candidate.selection.data.tags[CORPUS_DIGEST]:
             _refuse_another_task(EarlierSearch(candidate.selection), corpus)
-            log.info("The corpus has changed since that search, so its recipe is fitted anew.")
+            changed = "corpus or its sheets have" if "labels" in flags else "corpus has"
+            log.info("The %s changed since that search, so its recipe is fitted anew.", changed)
         return Plan(corpus, settings_of(store, candidate, self.config, self.overrides), candidate)
+
+
+def _last_searched(store: Store) -> str:
+    """The sample only until there has been a search, or its model would become the default."""
+    searches = earlier_searches(store)
+    if not searches or (place := searches[0].source) == "sample":
+        return "sample"
+    is_gone = Path(place).is_absolute() and not Path(place).exists()
+    if place == "dataframe" or is_gone:
+        what = f"{place}, which is no longer there" if is_gone else "a DataFrame"
+        raise AggrexpError(
+            f"The latest `select` was of {what}. Give `train` its corpus, or `sample`."
+        )
+    log.info("Taking the corpus of the latest select: %s", place)
+    return place
 
 
 def _refuse_another_task(search: EarlierSearch, corpus: Corpus) -> None:
