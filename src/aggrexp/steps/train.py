@@ -204,7 +204,9 @@ def _register(
                 {"runtime_s": time.time() - started}, tags={"model": f"{name}/{version.version}"}
             )
             # Last of all, so that no failure leaves the alias moved.
-            contest = Contest(corpus, split, detector, log_odds, test, own_checks=own)
+            contest = Contest(
+                corpus, split, detector, log_odds, test, own_checks=own, reader=work.reader
+            )
             alias, why = settle_alias(store, version, contest, promote)
 
     facts = candidate.run.data

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
+from aggrexp.blocks.reader import Reader
 from aggrexp.checks.own import OwnResult
 from aggrexp.corpus.columns import find_column
 from aggrexp.corpus.corpus import Corpus
@@ -17,6 +18,7 @@ from aggrexp.corpus.ties import find_ties
 from aggrexp.errors import MissingColumn
 from aggrexp.models.detector import Detector
 from aggrexp.search.metrics import Metrics, confusion, rates, roc_auc
+from aggrexp.search.rereading import reading_through_cache
 from aggrexp.tables.cells import tidy
 from aggrexp.tracking.tasks import Registered
 
@@ -32,6 +34,8 @@ class Contest:
     test: Metrics
     champion: Registered | None = None
     own_checks: OwnResult | None = None
+    reader: Reader | None = None
+    """The search's, whose cache holds these rows."""
 
     @property
     def holder(self) -> Registered:
@@ -66,7 +70,7 @@ class Contest:
 
     @cached_property
     def theirs(self) -> Metrics:
-        champion = self.holder.detector
+        champion = reading_through_cache(self.holder.detector, self.reader)
         comments = self.corpus.at(self.split.test[self.is_unseen])
         return self._scores(champion.log_odds(comments), champion)
 
