@@ -5,9 +5,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from aggrexp.corpus.outputs import is_feature_table, is_predictions
 from aggrexp.errors import AggrexpError
-from aggrexp.tables.outputs import is_feature_table
-from aggrexp.tables.write import check_writable, write_table
+from aggrexp.tables import write
+from aggrexp.tables.write import write_table
 
 SUFFIXES = [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"]
 SCORED = pd.DataFrame(
@@ -19,6 +20,10 @@ SCORED = pd.DataFrame(
 )
 FEATURES = pd.DataFrame({"fa": [0.5], "fb": [1.0], "label": [1], "group": ["a"]})
 has_features = partial(is_feature_table, names=["fa", "fb"])
+
+
+def check_writable(file, inputs=(), is_own=is_predictions):
+    write.check_writable(file, inputs, is_own)
 
 
 def written(table, file):

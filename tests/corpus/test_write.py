@@ -82,4 +82,4 @@ def test_a_failure_leaves_the_old_file(saved, suffix):
 @pytest.mark.parametrize(("name", "message"), [("a.doc", r"\.csv, \.tsv"), ("no/a.csv", "folder")])
 def test_a_bad_target_is_refused_early(tmp_path, name, message):
     with pytest.raises(AggrexpError, match=message):
-        check_writable(tmp_path / name)
+        check_writable(tmp_path / name, [], lambda table: True)

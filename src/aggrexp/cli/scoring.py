@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from aggrexp.corpus.outputs import is_predictions
 from aggrexp.errors import AggrexpError
 from aggrexp.models.other_languages import LanguageCount
 from aggrexp.progress import log
@@ -30,7 +31,7 @@ def predict(arguments: Namespace) -> None:
             'Give either comments, as in aggrexp predict "Some text", or --file FILE.'
         )
     out = Path(arguments.out) if arguments.out else None
-    check_writable(out, [arguments.file])
+    check_writable(out, [arguments.file], is_predictions)
     models = [find_model(uri, in_place=True) for uri in arguments.model or [None]]
     prefixes, explain = column_prefixes(models), arguments.explain
     for model in models:

@@ -13,6 +13,7 @@ from aggrexp.blocks.kinds import FeatureBlock
 from aggrexp.corpus.columns import Flag
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.load import Sheets
+from aggrexp.corpus.outputs import is_feature_table
 from aggrexp.corpus.split import Split, fixed_split
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.progress import log
@@ -20,7 +21,6 @@ from aggrexp.search.analysis import densities_table
 from aggrexp.search.preprocessings import measure_densities, study_blocks
 from aggrexp.search.workspace import open_workspace
 from aggrexp.steps.load import Config, LabelFlag, Overrides, Source, checked_settings, load_corpus
-from aggrexp.tables.outputs import is_feature_table
 from aggrexp.tables.write import check_writable, write_table
 from aggrexp.tracking.runs import corpus_facts, parent_run
 from aggrexp.tracking.store import Store

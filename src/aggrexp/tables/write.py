@@ -19,7 +19,7 @@ from aggrexp.paths import check_replaceable, replacing
 from aggrexp.progress import log
 from aggrexp.tables.cells import as_text
 from aggrexp.tables.formulas import guarded
-from aggrexp.tables.outputs import SHEET, holds_own_table, is_predictions
+from aggrexp.tables.outputs import SHEET, holds_own_table
 
 Chunks = Iterable[pd.DataFrame]
 _NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -29,8 +29,8 @@ _CELL_CHARACTERS = 32_767
 
 def check_writable(
     file: Path | None,
-    inputs: Iterable[str | Path | None] = (),
-    is_own: Callable[[pd.DataFrame], bool] = is_predictions,
+    inputs: Iterable[str | Path | None],
+    is_own: Callable[[pd.DataFrame], bool],
 ) -> None:
     """Refuse, before any work, an output that cannot be written or would replace a user's file.
 
