@@ -73,7 +73,6 @@ class Measured:
     seconds: float
     gigabytes: float
     out: str
-    env: Mapping[str, str]
 
     @property
     def json(self) -> Any:
@@ -101,22 +100,7 @@ def measure(*line: object, env: Mapping[str, str] | None = None) -> Measured:
         out.seek(0), err.seek(0)
         if code:
             raise RuntimeError(err.read())
-        return Measured(seconds, peak, out.read(), env or {})
-
-
-def through(
-    interface: str, step: str, name: str, env: Mapping[str, str], jobs: int = 2
-) -> Measured:
-    """A step on a corpus, by the `command`, by `mlflow run` or from `Python`."""
-    source, label = str(path(name)), positive(name)
-    project = "mlflow", "run", ROOT, "--env-manager=local", "-e", step, f"-Pset=jobs={jobs}"
-    call = f"aggrexp.{step}({source!r}, positive={label!r}, overrides=dict(jobs={jobs}))"
-    lines = {
-        "command": ["aggrexp", step, source, f"--positive={label}", f"--set=jobs={jobs}", "--json"],
-        "mlflow run": [*project, f"-Pcorpus={source}", f"-Ppositive={label}"],
-        "Python": python(call),
-    }
-    return measure(*lines[interface], env=env)
+        return Measured(seconds, peak, out.read())
 
 
 def python(call: str) -> list[str]:
@@ -126,7 +110,8 @@ def python(call: str) -> list[str]:
 @cache
 def cold_select(name: str, jobs: int = 2) -> Measured:
     """The default `select` from a cold cache, which several benchmarks need."""
-    return through("command", "select", name, cold_cache(), jobs)
+    flags = f"--positive={positive(name)}", f"--set=jobs={jobs}", "--json"
+    return measure("aggrexp", "select", path(name), *flags, env=cold_cache())
 
 
 def gigabytes(process: psutil.Process) -> float:

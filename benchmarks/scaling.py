@@ -1,12 +1,23 @@
 """Every command as the corpus grows tenfold."""
 
 import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.commands import costs
+from benchmarks import commands
 from benchmarks.common import corpus, path, show
+from benchmarks.projects import NOW, Project, project
+
+SIZES = (10_000, 100_000)
+PARTS = (
+    commands.cold_select,
+    commands.first_train,
+    commands.whole_file,
+    commands.with_model,
+    commands.new_commands,
+)
 
 
 def recombined(size: int) -> pd.DataFrame:
@@ -24,12 +35,16 @@ def recombined(size: int) -> pd.DataFrame:
     return pd.DataFrame({"text": list(rows), "label": list(rows.values())})
 
 
-def main() -> None:
-    table = recombined(100_000)
+def main(
+    sizes: tuple[int, int] = SIZES, parts: Sequence[Callable[[Project], commands.Costs]] = PARTS
+) -> None:
+    table = recombined(max(sizes))
     print(f"A comment has {table['text'].str.split().str.len().mean():.0f} words on average")
-    found = []
-    for size in (10_000, 100_000):
+    projects = []
+    for size in sizes:
         table[:size].to_csv(path(f"generated-{size}"), index=False)
-        found.append(costs(f"generated-{size}"))
-        show(found[-1].reset_index())
-    show((found[1] / found[0]).add_suffix(", ratio").reset_index())
+        projects.append(project(NOW, f"generated-{size}"))
+    for part in parts:
+        small, large = (commands.costs(work, part) for work in projects)
+        both = small.join(large, lsuffix=f", {sizes[0]:,}", rsuffix=f", {sizes[1]:,}")
+        show(both.join((large / small).add_suffix(", ratio")).reset_index())
