@@ -46,7 +46,8 @@ def select(arguments: Namespace) -> None:
 
 
 def _print_selection(result: "Selection", installed: bool) -> None:
-    _print_table(result.classifiers.filter(regex="^(?!.*macro)"))
+    classifiers = result.classifiers
+    _print_table(classifiers[[name for name in classifiers if "macro" not in name]])
     board = result.leaderboard
     shown = board.groupby("study").cumcount() < 3
     _print_table(

@@ -4,6 +4,7 @@ import json
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -74,19 +75,21 @@ def _echoed_as_json(
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Print the one object piece by piece, so that a file of any length streams."""
     facts = [model.facts for model in models]
-    used = (
-        f'"model": {json.dumps(facts[0])}' if len(facts) == 1 else f'"models": {json.dumps(facts)}'
-    )
-    # This waits for the first scores, so that a file that is refused prints nothing.
-    opening, separator = "{" + used + ', "predictions": [', ""
-    for table, scores in chunks:
+    used = f'"models": {json.dumps(facts)}'
+    if len(models) == 1:
+        used = f'"model": {json.dumps(facts[0])}'
+    chunks = iter(chunks)
+    first = list(islice(chunks, 1))  # Before any output, so that a refused file prints nothing.
+    print("{" + used + ', "predictions": [', end="")
+    separator = ""
+    for table, scores in chain(first, chunks):
         for record in scores.to_dict("records"):
-            print(opening + separator + json.dumps(record), end="")
-            opening, separator = "", ", "
+            print(separator + json.dumps(record), end="")
+            separator = ", "
         yield table, scores
     others = [languages.other_than(model.detector) for model in models]
     counted = json.dumps(others[0] if len(models) == 1 else others)
-    print(opening + '], "other_languages": ' + counted + "}")
+    print('], "other_languages": ' + counted + "}")
 
 
 def _readable(scores: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import read_corpus
+from aggrexp.corpus.load import DATAFRAME, read_corpus
 from aggrexp.errors import AggrexpError, redacted
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.paths import check_replaceable, replacing
@@ -91,7 +91,7 @@ def _corpus_of(store: Store, findings: Findings) -> Corpus:
     places = {source: flags} | dict(map(corpus_source, store.search({CORPUS_DIGEST: digest})))
     if Path(source).is_absolute():
         places.setdefault(str(Path.cwd() / Path(source).name), flags)
-    places.pop("dataframe", None)
+    places.pop(DATAFRAME, None)
     for place, its_flags in places.items():
         with suppress(AggrexpError, OSError):
             corpus = read_corpus(place, feature_names=FEATURE_NAMES, **its_flags)
@@ -99,7 +99,7 @@ def _corpus_of(store: Store, findings: Findings) -> Corpus:
                 return corpus
             if place == source:
                 fate = "has changed since that `select`"
-    if source == "dataframe":
+    if source == DATAFRAME:
         raise AggrexpError("The corpus was a DataFrame, which cannot be read again.")
     raise AggrexpError(f"{source} {fate}, and the working folder has no copy of it.")
 

@@ -188,7 +188,8 @@ def _by_general_detector(
     if language == "auto":
         language = corpus_language(next(pool.chunks())["text"].tolist())
     if language == ENGLISH:
-        log.info("There are too few labels for a model, so the pretrained detector picks.")
+        labels = "too few labels for a model" if corpus else "no labels yet"
+        log.info("There are %s, so the pretrained detector picks.", labels)
         lexicons, cache = Lexicons.from_settings(settings.text), CommentCache(workers)
         judge = pretrained_judge(Reader(lexicons, settings.text.spacy_model, cache=cache))
     else:

@@ -43,6 +43,8 @@ from aggrexp.tracking.views import comparison_link
 from aggrexp.workers import Workers, start_workers
 
 Outcome = TypeVar("Outcome")
+_COST_ESTIMATES_ERR_BY = 3
+"""A finalist is worth timing unless its estimated cost is this many times too high."""
 
 
 @dataclass(frozen=True)
@@ -215,8 +217,9 @@ def _fit_winner(work: Workspace, studies: Studies) -> tuple[Candidate, Detector]
         detector = finish(work, winner.recipe, studies.encoders, studies.data)
         if cap is None or (took := batch_ms(detector.predict, work.some_rows())) <= cap:
             return winner, detector
-        # Whatever is rated far above the share of this one's cost that would fit is not tried.
-        limit = serving_cost(winner.recipe) * min(3 * cap / took, 1)
+        # This one's time shows which estimated cost would just meet the cap on this machine.
+        affordable = serving_cost(winner.recipe) * cap / took
+        limit = min(_COST_ESTIMATES_ERR_BY * affordable, serving_cost(winner.recipe))
         finalists = [finalist for finalist in finalists if finalist is not winner]
         if not finalists:
             raise AggrexpError(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from aggrexp.config import Settings, load_settings
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import origin_of, source_or_sheet, written_flags
+from aggrexp.corpus.load import DATAFRAME, origin_of, source_or_sheet, written_flags
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 from aggrexp.tracking.candidates import StoredCandidate, find_candidate
@@ -60,7 +60,7 @@ class Request:
         """With the candidate's settings, and its corpus as that is now."""
         candidate = find_candidate(store, run_id)
         place, recorded = corpus_source(candidate.selection)
-        if self.source is None and place == "dataframe":
+        if self.source is None and place == DATAFRAME:
             raise AggrexpError(
                 "That run was made from a DataFrame. Pass it to aggrexp.train again."
             )
@@ -86,7 +86,7 @@ def _last_searched(store: Store) -> str:
     if not searches or (place := searches[0].source) == "sample":
         return "sample"
     is_gone = Path(place).is_absolute() and not Path(place).exists()
-    if place == "dataframe" or is_gone:
+    if place == DATAFRAME or is_gone:
         what = f"{place}, which is no longer there" if is_gone else "a DataFrame"
         raise AggrexpError(
             f"The latest `select` was of {what}. Give `train` its corpus, or `sample`."

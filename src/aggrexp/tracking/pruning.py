@@ -11,6 +11,7 @@ from mlflow.tracking._tracking_service.utils import _get_store
 from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import is_local_uri
 
+from aggrexp.corpus.load import DATAFRAME
 from aggrexp.tracking import sqlite_file
 from aggrexp.tracking.candidates import ATTEMPT, can_be_trained
 from aggrexp.tracking.client import guarded
@@ -120,7 +121,7 @@ def _task(parent: Run) -> str:
     if SOURCE not in parent.data.tags:
         return parent.info.run_id  # It was killed before it could say.
     source, flags = corpus_source(parent)
-    if source == "dataframe":
+    if source == DATAFRAME:
         source = parent.data.tags[CORPUS_DIGEST]
     return repr((parent.info.experiment_id, source, flags.get("label"), flags.get("positive")))
 
@@ -141,8 +142,11 @@ def _is_another_projects(store: Store, folder: Path) -> bool:
     if not store.uri.startswith(SQLITE):
         return False
     ours = sqlite_file.file_of(store.uri)
-    databases = [above.with_name(ours.name) for above in folder.parents if above.name == "mlruns"]
-    return any(file.exists() and not file.samefile(ours) for file in databases[:1])
+    mlruns = next((above for above in folder.parents if above.name == "mlruns"), None)
+    if mlruns is None:
+        return False
+    theirs = mlruns.with_name(ours.name)
+    return theirs.exists() and not theirs.samefile(ours)
 
 
 def _purge(store: Store, run: RunInfo) -> None:

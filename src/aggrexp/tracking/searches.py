@@ -9,6 +9,7 @@ import numpy as np
 from mlflow.entities import Run
 
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.load import DATAFRAME
 from aggrexp.corpus.task import holds_most_of, label_parts
 from aggrexp.tracking.candidates import selections
 from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, SOURCE, corpus_source
@@ -73,7 +74,7 @@ class EarlierSearch:
         return next((flags for flags in spellings if given.items() <= flags.items()), None)
 
     def was_at(self, place: str | None) -> bool:
-        return self.source == place and place != "dataframe"
+        return self.source == place and place != DATAFRAME
 
     def may_have_moved_to(self, place: str) -> bool:
         old = Path(self.source)

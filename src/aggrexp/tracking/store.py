@@ -73,10 +73,6 @@ class Store:
         """Whether we speak to the database ourselves, with no server in between."""
         return get_uri_scheme(self.uri) in DATABASE_ENGINES
 
-    @property
-    def shell_prefix(self) -> str:
-        return shell_prefix()
-
     @cached_property
     def experiment_id(self) -> str:
         if self.opened_run:

@@ -16,6 +16,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.load import DATAFRAME
 from aggrexp.corpus.task import TARGETS, DetectionTask, holds_most_of, label_agreement, label_parts
 from aggrexp.errors import AggrexpError
 from aggrexp.models.detector import Detector
@@ -74,10 +75,8 @@ class Registered:
 
     @property
     def detector(self) -> Detector:
-        fetched, uri = (
-            _FETCHED.setdefault(self.store.client, {}),
-            registry.version_uri(self.version),
-        )
+        fetched = _FETCHED.setdefault(self.store.client, {})
+        uri = registry.version_uri(self.version)
         if uri not in fetched:
             fetched[uri] = registry.fetch_model(self.store, uri)
         return fetched[uri]
@@ -145,7 +144,7 @@ class Registered:
         return np.unique(rows.keys) if rows else self.detector.trained_on
 
     def _is_recorded_task(self, corpus: Corpus) -> bool:
-        same_file = self.source == corpus.source != "dataframe"
+        same_file = self.source == corpus.source and corpus.source != DATAFRAME
         return same_file and self._has_label(corpus) and self._has_positive(corpus)
 
     def _has_label(self, corpus: Corpus) -> bool:
