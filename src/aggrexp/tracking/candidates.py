@@ -19,9 +19,11 @@ from aggrexp.progress import log
 from aggrexp.search.analysis import energy
 from aggrexp.search.candidate import Candidate
 from aggrexp.search.glossary import explain_candidate
+from aggrexp.tracking.lookup import SQLITE
 from aggrexp.tracking.runs import COMMAND, PARENT, RunLog, corpus_facts, parent_run
 from aggrexp.tracking.store import Store
 from aggrexp.tracking.views import WINNER, view_link
+from aggrexp.tracking.whole_runs import write_whole_run
 
 RECIPE, ATTEMPT = "aggrexp.recipe", "aggrexp.attempt"
 WINNER_RUN, FINGERPRINT = "aggrexp.winner_run", "aggrexp.fingerprint"
@@ -35,6 +37,7 @@ class CandidateLog:
         self._tags = {PARENT: parent.run_id, ATTEMPT: attempt}
         self._earlier = [run for run in earlier if RECIPE in run.data.tags]
         self._reusable = {(run.info.run_name, run.data.tags[RECIPE]): run for run in self._earlier}
+        self._experiment = self._store.client.get_experiment(self._store.experiment_id)
         self.run_ids: dict[str, str] = {}
 
     def add(self, result: Candidate) -> None:
@@ -43,7 +46,10 @@ class CandidateLog:
         if found := self._reusable.get((result.name, recipe)):
             run = RunLog(self._store, found.info.run_id)
             if found.data.tags[PARENT] != self.parent.run_id:
-                run.log(tags=self._tags | self._description(result, run))
+                run.log(tags=self._tags | self._description(result, run.run_id))
+        elif result.study == "subsets" and not result.error and self._store.uri.startswith(SQLITE):
+            self._add_whole(result, recipe)
+            return
         else:
             tags = self._tags | {RECIPE: recipe}
             created = self._store.client.create_run(
@@ -53,7 +59,7 @@ class CandidateLog:
         self.run_ids[result.name] = run.run_id
         if found.info.status == status:
             return
-        description = self._description(result, run)
+        description = self._description(result, run.run_id)
         if result.error:
             run.log(params=result.params, tags=description | {"error": redacted(result.error)})
         else:
@@ -61,13 +67,23 @@ class CandidateLog:
                 self._store.client.delete_tag(run.run_id, "error")
             # The thousand subsets' trials are in the parent's table alone, as steps are slow.
             trials = [t["score"] for t in result.trials] if result.study != "subsets" else []
-            metrics = result.metrics | energy(result.metrics["runtime_s"], self._energy)
-            run.log(metrics, result.params, description, steps={"trial_score": trials})
+            steps = {"trial_score": trials}
+            run.log(self._metrics(result), result.params, description, steps)
         self._store.client.set_terminated(run.run_id, status)
 
-    def _description(self, result: Candidate, run: RunLog) -> dict[str, str]:
+    def _add_whole(self, result: Candidate, recipe: str) -> None:
+        run_id = uuid4().hex
+        tags = self._tags | {RECIPE: recipe} | self._description(result, run_id)
+        content = result.name, self._metrics(result), result.params, tags
+        write_whole_run(self._store.uri, self._experiment, run_id, *content)
+        self.run_ids[result.name] = run_id
+
+    def _metrics(self, result: Candidate) -> dict[str, float]:
+        return result.metrics | energy(result.metrics["runtime_s"], self._energy)
+
+    def _description(self, result: Candidate, run_id: str) -> dict[str, str]:
         """As a tag, so that it goes with a request that is made anyway."""
-        advice = f"Register it with `aggrexp train --run {run.run_id}`."
+        advice = f"Register it with `aggrexp train --run {run_id}`."
         if result.error:
             advice = "It failed, so it cannot be registered. The tag `error` says why."
         search = self._store.experiment_id, self.parent.run_id
