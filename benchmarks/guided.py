@@ -7,6 +7,7 @@ from aggrexp.features.density import Density
 from aggrexp.search.analysis import classifiers_table, densities_table
 from aggrexp.search.candidate import Candidate, finished
 from aggrexp.search.preprocessings import measure_densities, study_blocks, study_preprocessings
+from aggrexp.search.sampling import within_max_rows
 from aggrexp.search.workspace import open_workspace
 from benchmarks.common import corpus, show
 
@@ -17,13 +18,13 @@ def study(name: str, **changes: Any) -> tuple[list[Candidate], dict[str, Density
     """Without tuning, which would flatter the guided search."""
     settings = load_settings(None, {"preprocessings": {"classifiers": FAST, "tuned": 0} | changes})
     with open_workspace(corpus(name), settings) as work:
-        data = work.read(study_blocks(settings.preprocessings))
+        data = within_max_rows(work).read(study_blocks(settings.preprocessings))
         densities = measure_densities(work.runner, data)
         return list(study_preprocessings(work.runner, data, densities)), densities
 
 
 def main() -> None:
-    for name in ("formspring", "jigsaw", "davidson"):
+    for name in ("fox", "impermium", "formspring", "jigsaw", "natural", "davidson"):
         events, densities = study(name, search="all")
         grid, guided = finished(events), finished(study(name)[0])
         row = {"corpus": name, "grid": len(grid), "guided": len(guided)}

@@ -1,6 +1,6 @@
 """The density paper's study, and a search that uses density to skip most of it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +22,11 @@ BAND = (0.5, 2.0)
 """The paper's promising densities, relative to TOK's."""
 _FAST = 1.0
 """A classifier with a lower `cost` is fast."""
-# The guided search's sizes: the least that ended within 0.01 F1 of the grid on three corpora.
-_PROBES, _PROBED_IN_ALL, _SHORT_LIST = 12, 34, 3
-_SHARE_OF_GRID = 0.35
+# The guided search's sizes. They were set on the grids of three corpora, and tested on others.
+_RUNS_PER_CLASSIFIER = 12
+"""On average over the fast ones. The one that probes gets what the others leave."""
+_PROBES, _CENTRES, _PROMISING, _SHORT_LIST = 6, 3, 7, 2
+_NO_PREPROCESSING = ""
 
 
 def measure_densities(runner: Runner, data: Data) -> dict[str, Density]:
@@ -40,55 +42,78 @@ def study_preprocessings(
     runner: Runner, data: Data, densities: Mapping[str, Density]
 ) -> Iterator[Candidate]:
     settings = data.settings.preprocessings
-    classifiers = sorted(settings.classifiers, key=lambda name: CLASSIFIERS[name].cost)
-    on_text = [name for name in classifiers if CLASSIFIERS[name].reads == "text"]
-    classifiers = [name for name in classifiers if name not in on_text]
-    density = {name: found.density for name, found in densities.items()}
-    done: list[Candidate] = []
+    by_cost = sorted(settings.classifiers, key=lambda name: CLASSIFIERS[name].cost)
+    on_text = [name for name in by_cost if CLASSIFIERS[name].reads == "text"]
+    on_tokens = [name for name in by_cost if name not in on_text]
+    search = _Search(runner, data, {name: found.density for name, found in densities.items()})
+    if settings.search == "all" or not on_tokens:
+        yield from search.grid("Preprocessings", _by_promise(search.density), on_tokens)
+    else:
+        yield from search.guided(on_tokens)
+    best = [each.member for each in finished(search.done)]
+    tunable = [member for member in best if CLASSIFIERS[member.classifier].space]
+    plans = [[_tuning(member, settings)] for member in tunable[: settings.tuned]]
+    yield from runner.score("Tuning", data, _tune, plans)
+    yield from search.grid("Fine-tuning", [_NO_PREPROCESSING], on_text)
 
-    def run(label: str, score: Callable, groups: list[list[Candidate]]) -> Iterator[Candidate]:
-        for candidate in runner.score(label, data, score, groups):
-            done.append(candidate)
+
+class _Search:
+    """Runs parts of the grid, and remembers the results."""
+
+    def __init__(self, runner: Runner, data: Data, density: Mapping[str, float]) -> None:
+        self._runner, self._data, self._settings = runner, data, data.settings.preprocessings
+        self.density = density
+        self.done: list[Candidate] = []
+
+    def grid(
+        self, label: str, names: Sequence[str], classifiers: Sequence[str]
+    ) -> Iterator[Candidate]:
+        # Fast classifiers share a task, and with it each fold's tf-idf and SMOTE.
+        fast = _fast(classifiers)
+        teams = [fast, *([name] for name in classifiers if name not in fast)]
+        groups = [
+            [_plan(name, classifier, self._settings) for classifier in team]
+            for team in filter(None, teams)
+            for name in names
+        ]
+        for candidate in self._runner.score(label, self._data, _score, groups):
+            self.done.append(candidate)
             yield candidate
 
-    def grid(label: str, names: Iterable[str], chosen: Sequence[str]) -> Iterator[Candidate]:
-        # Fast classifiers share a task, and with it each fold's tf-idf and SMOTE.
-        fast = [name for name in chosen if CLASSIFIERS[name].cost < _FAST]
-        teams = [fast, *([name] for name in chosen if name not in fast)]
-        names = list(names)
-        groups = [[_plan(n, c, settings) for c in team] for team in teams if team for n in names]
-        return run(label, _score, groups)
+    def guided(self, classifiers: Sequence[str]) -> Iterator[Candidate]:
+        """The fast classifier that does best on TOK finds the preprocessings for the others."""
+        fast = _fast(classifiers) or classifiers[:1]
+        first, *spread = _spread(self.density)
+        yield from self.grid("Classifiers", [first], fast)
+        probe = next((result.member.classifier for result in finished(self.done)), fast[0])
+        others = [name for name in fast if name != probe]
+        yield from self.grid("Probing densities", spread, [probe])
 
-    def best(count: int) -> list[str]:
-        """The best so far. If the probes all failed, those nearest to TOK stand in."""
-        names = [result.member.blocks[0].name for result in finished(done)]
-        return list(dict.fromkeys(names or _by_promise(density)))[:count]
+        probed = [first, *spread]
+        runs_left = _RUNS_PER_CLASSIFIER * len(fast) - len(self.done) - _PROMISING * len(others)
+        nearest = _nearest(self.density, self._best()[:_CENTRES])
+        closer = [name for name in nearest if name not in probed and name not in TAGS_ONLY]
+        yield from self.grid("Closing in", closer[:runs_left], [probe])
+        probed += closer[:runs_left]
 
-    if settings.search == "all" or not classifiers:
-        yield from grid("Preprocessings", _by_promise(density), classifiers)
-    else:
-        probe, *others = classifiers
-        fast = [name for name in others if CLASSIFIERS[name].cost < _FAST]
-        budget = max(
-            int(_SHARE_OF_GRID * len(density) * (1 + len(fast))), _PROBES * (1 + len(fast))
-        )
-        probed = _spread(density)
-        yield from grid("Probing densities", probed, [probe])
-        room = min(_PROBED_IN_ALL, budget - _PROBES // 2 * len(fast)) - len(probed)
-        closer = [name for name in _nearest(density, best(3)) if name not in probed][:room]
-        yield from grid("Closing in", closer, [probe])
-        probed += closer
-        yield from grid("Promising ones", best((budget - len(probed)) // max(len(fast), 1)), fast)
-        yield from grid("Short list", best(_SHORT_LIST), others[len(fast) :])
-        tried = {candidate.name for candidate in done}
-        for name in density:
+        promising = [name for name in self._best() if name != first][:_PROMISING]
+        yield from self.grid("Promising ones", promising, others)
+        yield from self.grid("Short list", self._best()[:_SHORT_LIST], classifiers[len(fast) :])
+
+        tried = {candidate.name for candidate in self.done}
+        for name in self.density:
             reason = _reason(name, name in probed, probe)
-            planned = (_plan(name, classifier, settings) for classifier in classifiers)
+            planned = (_plan(name, classifier, self._settings) for classifier in classifiers)
             yield from (replace(each, skipped=reason) for each in planned if each.name not in tried)
 
-    tunable = [each.member for each in finished(done) if CLASSIFIERS[each.member.classifier].space]
-    yield from run("Tuning", _tune, [[_tuning(m, settings)] for m in tunable[: settings.tuned]])
-    yield from grid("Fine-tuning", [""], on_text)
+    def _best(self) -> list[str]:
+        """The preprocessings that ran, best first. If all failed, those near TOK stand in."""
+        names = [result.member.blocks[0].name for result in finished(self.done)]
+        return list(dict.fromkeys(names or _by_promise(self.density)))
+
+
+def _fast(classifiers: Sequence[str]) -> list[str]:
+    return [name for name in classifiers if CLASSIFIERS[name].cost < _FAST]
 
 
 def _plan(preprocessing: str, classifier: str, settings: PreprocessingSettings) -> Candidate:
@@ -109,22 +134,21 @@ def _tuning(member: Member, settings: PreprocessingSettings) -> Candidate:
 
 
 def _by_promise(density: Mapping[str, float]) -> list[str]:
-    return _nearest(density, ["TOK"] if "TOK" in density else list(density)[:1], tags_only=True)
+    return _nearest(density, ["TOK"] if "TOK" in density else list(density)[:1])
 
 
 def _spread(density: Mapping[str, float]) -> list[str]:
     """Probes at even steps through the order of densities; TOK and those nearest it go first."""
     ranked = sorted(set(density) - set(TAGS_ONLY) or density, key=lambda n: (density[n], n))
-    steps = np.linspace(0, len(ranked) - 1, _PROBES - 1).round().astype(int)
+    steps = np.linspace(0, len(ranked) - 1, _PROBES).round().astype(int)
     probes = {"TOK", *(ranked[step] for step in steps)}
     return [name for name in _by_promise(density) if name in probes]
 
 
-def _nearest(density: Mapping[str, float], to: Sequence[str], tags_only: bool = False) -> list[str]:
+def _nearest(density: Mapping[str, float], to: Sequence[str]) -> list[str]:
     """Preprocessings by how close their density is to that of any in `to`."""
     level = {name: np.log(value + 1e-9) for name, value in density.items()}
-    names = [name for name in density if tags_only or name not in TAGS_ONLY]
-    return sorted(names, key=lambda n: min((abs(level[n] - level[t]) for t in to), default=0))
+    return sorted(density, key=lambda n: min((abs(level[n] - level[t]) for t in to), default=0))
 
 
 def _reason(name: str, probed: bool, probe: str) -> str:

@@ -19,6 +19,7 @@ from aggrexp.search.finals import study_finals
 from aggrexp.search.preprocessings import measure_densities, study_blocks, study_preprocessings
 from aggrexp.search.pretrained import available_encoders, doubts_about
 from aggrexp.search.rankings import rank_features
+from aggrexp.search.sampling import within_max_rows
 from aggrexp.search.subsets import study_subsets
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.language import ENGLISH, language_name
@@ -97,7 +98,7 @@ class Studies:
         return study_subsets(work.runner, self.data, sizes)
 
     def _preprocessings(self, work: Workspace) -> Iterator[Candidate]:
-        data = work.read(study_blocks(work.data.settings.preprocessings))
+        data = within_max_rows(work).read(study_blocks(work.data.settings.preprocessings))
         self.densities = measure_densities(work.runner, data)
         return study_preprocessings(work.runner, data, self.densities)
 
