@@ -4,7 +4,7 @@ seed: 0               # fixes the split, the folds and every search
 jobs: 0               # worker processes; 0 or -1 uses every core. Results do not depend on it
 folds: 5              # cross-validation folds, shared by every candidate
 studies: [subsets, preprocessings]  # what to search before the finals
-max_rows: 15000       # the studies fit a fold on at most this many rows; the finals use all
+max_rows: 15000       # the studies fit and parse at most this many rows; the finals use all
 time_budget_s: null   # stop searching after this many seconds, and finish with the best so far
 scheduler: null       # a Dask scheduler's address; its workers replace the local ones
 report: true          # log figures and report.html with the parent run
@@ -30,7 +30,7 @@ subsets:
   solver: fast        # fast (Newton steps, Nyström kernel) or exact (scikit-learn; hours)
   tuner: tpe          # tpe, or grid: the thesis's six values of C and of gamma
   trials: 12          # TPE trials where a chain of subsets starts; its neighbours need fewer
-  landmarks: 128      # size of the fast solver's kernel approximation
+  landmarks: 64       # size of the fast solver's kernel approximation
   test_every_run: false  # also log test_f1 on every run, to compare with the thesis's tables
 
 preprocessings:

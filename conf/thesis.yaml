@@ -3,7 +3,6 @@
 studies: [subsets]
 subsets:
   test_every_run: true
-  landmarks: 192  # nearer to the exact solver of those tables
 finals:
   fusion: false
   encoders: []

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from aggrexp.config import load_settings
 from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.training import Training
-from aggrexp.search.rankings import RANKINGS, Table
+from aggrexp.search.rankings import RANKINGS, ScaledRows
 
 LABELS = np.arange(300) % 5 == 0
 
@@ -57,5 +57,5 @@ def test_twin_features_rank_alike_on_any_processor(ranking):
     orders = set()
     for processor in range(4):
         noise = 1 + 1e-14 * np.random.default_rng(processor).normal(size=5)
-        orders.add(tuple(Table(np.hstack([values, values * noise]), LABELS, 0).order(ranking)))
+        orders.add(tuple(ScaledRows(np.hstack([values, values * noise]), LABELS, 0).order(ranking)))
     assert len(orders) == 1

@@ -2,6 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_classification
+from sklearn.feature_selection import RFE, mutual_info_classif
+from sklearn.linear_model import LogisticRegression
 from support import SMALL, comments, feature_table
 
 from aggrexp import load_corpus
@@ -12,9 +15,11 @@ from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.search.analysis import classifiers_table, seconds_saved
 from aggrexp.search.candidate import finished
 from aggrexp.search.data import WHOLE
+from aggrexp.search.information import mutual_information
 from aggrexp.search.preprocessings import measure_densities, study_blocks, study_preprocessings
-from aggrexp.search.rankings import RANKINGS, rank_features
+from aggrexp.search.rankings import RANKINGS, ScaledRows, rank_features
 from aggrexp.search.runner import Runner
+from aggrexp.search.sampling import within_max_rows
 from aggrexp.search.subsets import study_subsets
 from aggrexp.search.workspace import open_workspace
 from aggrexp.workers import Workers
@@ -82,7 +87,7 @@ def test_the_guided_search_runs_little_and_accounts_for_the_rest():
     events = preprocessings(comments(), classifiers=classifiers, tuned=0)
     grid = [f"{name} · {classifier}" for name in PREPROCESSINGS for classifier in classifiers]
     assert sorted(event.name for event in events) == sorted(grid)
-    assert 34 < len(finished(events)) <= 0.4 * len(grid)
+    assert 40 < len(finished(events)) <= 0.2 * len(grid)
     assert all(event.skipped for event in events if not event.metrics)
     assert seconds_saved(events) > 0
     assert set(classifiers_table(events)["classifier"]) == set(classifiers)
@@ -112,3 +117,43 @@ def test_the_time_budget_skips_all_that_is_not_essential():
         )
         reasons = {event.skipped for event in study_subsets(runner, data, sizes)}
     assert reasons == {"the time budget ran out"}
+
+
+def test_mutual_information_is_scikit_learns():
+    table = feature_table()
+    labels = table["label"].to_numpy(bool)
+    noisy = np.random.default_rng(0).random(len(labels)) + labels
+    X = np.column_stack([table[["word_count", "noise_count", FEATURE_NAMES[5]]], noisy])
+    expected = mutual_info_classif(X, labels, random_state=3)
+    assert mutual_information(X, labels, 3) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(("share", "weights"), [(0.5, None), (0.1, "balanced")])
+def test_recursive_elimination_is_scikit_learns(share, weights):
+    X, y = make_classification(400, 12, n_informative=6, weights=[1 - share], random_state=0)
+    model = LogisticRegression(solver="newton-cholesky", class_weight=weights, tol=1e-8)
+    expected = RFE(model, n_features_to_select=1).fit(X, y).ranking_.argsort()
+    assert ScaledRows(X, y.astype(bool), 0).order("rfe").tolist() == expected.tolist()
+
+
+def test_a_chain_is_tuned_again_after_every_four_features():
+    _, results = subsets(
+        feature_table(120), classifiers=["rbf_svm"], landmarks=8, step=1, trials=12
+    )
+    trials = {result.metrics["n_features"]: len(result.trials) for result in results}
+    assert [trials[size] for size in range(1, 10)] == [12, 1, 1, 1, 3, 1, 1, 1, 3]
+
+
+def test_of_a_large_corpus_only_development_rows_are_parsed_and_each_keeps_its_fold():
+    settings = load_settings(None, {"jobs": 1, "folds": 3, "max_rows": 150})
+    with open_workspace(load_corpus(comments(400)), settings) as work:
+        sample = within_max_rows(work)
+
+    def labelled(of, rows):
+        return {(of.comments[row], of.data.labels[row]) for row in rows}
+
+    assert 144 <= len(sample.comments) <= 150
+    for ours, whole in zip(sample.data.split.folds, work.data.split.folds, strict=True):
+        assert sorted(np.concatenate(ours)) == list(range(len(sample.comments)))
+        assert labelled(sample, ours[0]) < labelled(work, whole[0])
+        assert labelled(sample, ours[1]) < labelled(work, whole[1])

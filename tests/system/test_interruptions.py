@@ -18,7 +18,7 @@ from support import (
 )
 
 from aggrexp.cache import ByteStore
-from aggrexp.search import subsets
+from aggrexp.search import subset_folds
 
 pytestmark = pytest.mark.slow
 
@@ -79,7 +79,7 @@ def test_after_a_full_disk_only_what_is_missing_is_fitted(
     code, _, err = command("select", corpus, *set_flags(SMALL))
     assert code == 1 and "disk is full" in err
     disk_fills()
-    monkeypatch.setattr(subsets, "PrefixSolver", None)
+    monkeypatch.setattr(subset_folds, "PrefixSolver", None)
     assert_undisturbed(command_json("select", corpus, *set_flags(SMALL)))
 
 

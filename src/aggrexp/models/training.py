@@ -30,6 +30,16 @@ def class_weights(labels: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
+def sample_classes(labels: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of at most `most` rows of each class, and how many rows each stands for."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    stands_for = np.zeros(len(labels))
+    for rows in shuffled[labels[shuffled]], shuffled[~labels[shuffled]]:
+        stands_for[rows[:most]] = max(len(rows) / most, 1)
+    kept = np.flatnonzero(stands_for)
+    return kept, stands_for[kept]
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     X: Any

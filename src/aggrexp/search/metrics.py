@@ -29,7 +29,8 @@ def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def f1_score(labels: np.ndarray, flagged: np.ndarray) -> float:
-    return float(rates(confusion(labels, flagged))["f1"])
+    caught = np.count_nonzero(labels & flagged)
+    return float(2 * caught / max(np.count_nonzero(labels) + np.count_nonzero(flagged), 1))
 
 
 def roc_auc(labels: np.ndarray, scores: np.ndarray) -> float:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.stats import ranksums
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import RFE, f_classif, mutual_info_classif
-from sklearn.linear_model import LassoCV, LogisticRegression
+from sklearn.feature_selection import f_classif
+from sklearn.linear_model import LassoCV
 
 from aggrexp.blocks.scaling import UnitRange
+from aggrexp.models.solvers.newton import fit_logistic
 from aggrexp.models.training import is_imbalanced
 from aggrexp.search.data import WHOLE, Data, Ranking
+from aggrexp.search.information import mutual_information
 from aggrexp.search.runner import Runner, Task
 
 _LASSO_THRESHOLDS = np.arange(0.000005, 0.25, 0.005)
@@ -22,7 +24,7 @@ the last digits, which depend on the processor, so those are rounded away."""
 
 
 @dataclass
-class Table:
+class ScaledRows:
     """Scaled training rows, without their constant columns."""
 
     X: np.ndarray
@@ -41,29 +43,45 @@ class Table:
         return np.argsort(-self.scores(ranking), kind="stable")
 
 
-def _rfe(table: Table) -> np.ndarray:
-    weights = "balanced" if is_imbalanced(table.labels) else None
-    model = LogisticRegression(solver="newton-cholesky", class_weight=weights)
-    eliminator = RFE(
-        model,
-        n_features_to_select=1,
-        importance_getter=lambda fitted: np.round(np.abs(fitted.coef_[0]), _DECIMALS),
-    )
-    return -eliminator.fit(table.X, table.labels).ranking_
+def _combined(table: ScaledRows) -> np.ndarray:
+    """The least sum of places in the three simple rankings comes first."""
+    places = [table.order(ranking).argsort() for ranking in ("t-test", "ranksum", "mi")]
+    return -np.sum(places, axis=0)
 
 
-def _lasso(table: Table) -> np.ndarray:
+def _rfe(table: ScaledRows) -> np.ndarray:
+    """Fit a logistic regression, drop the column with the least weight, and repeat.
+
+    Each fit starts from the one before, which scikit-learn's `RFE` cannot do.
+    """
+    labels, ones = table.labels, np.ones(len(table.labels))
+    signs, costs = np.where(labels, 1.0, -1.0), ones
+    if is_imbalanced(labels):
+        costs = 0.5 / np.where(labels, labels.mean(), 1 - labels.mean())
+    with_intercept = np.asfortranarray(np.column_stack([table.X, ones]))
+    left, outputs = list(range(table.X.shape[1])), None
+    rounds_survived = np.zeros(len(left))
+    while len(left) > 1:
+        penalty = np.diag([*np.ones(len(left)), 0])
+        design = with_intercept[:, [*left, -1]]
+        weights, outputs = fit_logistic(design, signs, costs, penalty, outputs, tolerance=1e-6)
+        del left[np.round(np.abs(weights[:-1]), _DECIMALS).argmin()]
+        rounds_survived[left] += 1
+    return rounds_survived
+
+
+def _lasso(table: ScaledRows) -> np.ndarray:
     # LassoCV cuts its folds in row order, and files are often sorted by label.
     rows = np.random.default_rng(table.seed).permutation(len(table.X))
     model = LassoCV(alphas=250, cv=min(5, len(rows)))
     return np.abs(model.fit(table.X[rows], table.labels[rows].astype(float)).coef_)
 
 
-RANKINGS: dict[str, Callable[[Table], np.ndarray]] = {
+RANKINGS: dict[str, Callable[[ScaledRows], np.ndarray]] = {
     "t-test": lambda t: f_classif(t.X, t.labels)[0],
     "ranksum": lambda t: np.abs(ranksums(t.X[t.labels], t.X[~t.labels]).statistic),
-    "mi": lambda t: mutual_info_classif(t.X, t.labels, random_state=t.seed),
-    "combined": lambda t: -np.sum([t.order(r).argsort() for r in ("t-test", "ranksum", "mi")], 0),
+    "mi": lambda t: mutual_information(t.X, t.labels, t.seed),
+    "combined": _combined,
     "rfe": _rfe,
     "lasso": _lasso,
 }
@@ -86,7 +104,7 @@ def _rank(data: Data, fold: int, names: Sequence[str]) -> dict[str, tuple[Rankin
     values, columns = data.features.to_numpy(float)[rows], data.features.columns
     varies = np.ptp(values, axis=0) > 0
     scaled = UnitRange.fit(values).transform(values)[:, varies]
-    table = Table(scaled, data.labels[rows], data.settings.seed)
+    table = ScaledRows(scaled, data.labels[rows], data.settings.seed)
 
     def sizes(name: str) -> Sequence[int]:
         if name != "lasso":

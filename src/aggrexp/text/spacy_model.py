@@ -50,10 +50,6 @@ def model_version(model: str) -> str:
     return _digest(folder, stamps)
 
 
-def needs_torch(model: str) -> bool:
-    return "transformer" in json.loads((model_folder(model) / "meta.json").read_bytes())["pipeline"]
-
-
 @lru_cache(maxsize=8)  # A service that follows an alias must let old versions' pipelines go.
 def load_pipeline(model: str, components: frozenset[str]) -> "Language":
     """The model with only these components; with none, it is a tokenizer."""

@@ -1,15 +1,17 @@
 """The subset study's classifiers on the growing prefixes of one ranking.
 
-The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyström's method).
+The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyström's method), and
+on the columns themselves. Those give the kernel's linear part, so the landmarks need only bend it.
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from aggrexp.models.solvers.newton import fit_logistic, fit_squared_hinge
 
 _JITTER = 1e-5
 """Added to the landmarks' kernel, whose single-precision values are only so exact."""
+_LEAST_EXPONENT = -40
+"""Its power is as good as zero. Far smaller values turn denormal, which slows each product."""
 
 
 class PrefixSolver:
@@ -30,56 +32,54 @@ class PrefixSolver:
         seed: int,
     ) -> None:
         self._classifier = classifier
-        self._rows = np.vstack([train, valid])
+        rows = np.vstack([train, valid])
         self._n_train = len(train)
         self._signs = np.where(labels, 1.0, -1.0)
         self._row_weights = row_weights
         self._start: np.ndarray | None = None
         self._outputs: np.ndarray | None = None
         self._size = 0
-        self.weights = np.zeros(0)
-        if classifier == "rbf_svm":
-            self.landmarks = np.random.default_rng(seed).permutation(len(train))[:landmarks]
-            self._distances = np.zeros((len(self._rows), len(self.landmarks)), np.float32)
-            self._design = np.ones((len(self._rows), len(self.landmarks) + 1))
+        count = landmarks if classifier == "rbf_svm" else 0
+        self._landmarks = np.random.default_rng(seed).permutation(len(train))[:count]
+        self._distances = np.zeros((len(rows), len(self._landmarks)), np.float32)
+        self._columns = rows.T.astype(np.float32)
+        # Side by side: room for the kernel values, the intercept's ones, and every column.
+        self._design = np.column_stack([self._distances, np.ones(len(rows)), rows])
+        if classifier == "logistic":  # It goes through whole columns, where the SVMs pick rows.
+            self._design = np.asfortranarray(self._design)
 
     def grow(self, size: int) -> None:
         """Take in the columns up to `size`, which never shrinks."""
-        if self._classifier == "rbf_svm":
-            added = self._rows[:, self._size : size]
-            if added.size:
-                self._distances += cdist(added, added[self.landmarks], "sqeuclidean")
-        elif size > self._size:
-            self._design = np.column_stack([self._rows[:, :size], np.ones(len(self._rows))])
+        for column in self._columns[self._size : size]:
+            gaps = column[:, None] - column[self._landmarks]
+            self._distances += np.square(gaps, out=gaps)
         self._size = size
 
     def fit(self, C: float, gamma: float = 0.0) -> np.ndarray:
         """Fit, and return the scores of the validation rows."""
+        count = len(self._landmarks)
+        design = self._design[:, : count + 1 + self._size]
+        penalty = np.eye(design.shape[1])
         if self._classifier == "rbf_svm":
-            design, penalty = self._kernel(gamma)
-        else:
-            design, penalty = self._design, np.eye(self._size + 1)
+            penalty /= 2 * gamma  # The kernel's first-order term is 2 · gamma · x·y.
+            design[:, :count] = self._kernel(gamma)
+            penalty[:count, :count] = design[self._landmarks, :count] + _JITTER * np.eye(count)
         if self._classifier != "linear_svm":
             # As in scikit-learn, where LinearSVC penalises the intercept and the other two do not.
-            penalty[-1, -1] = _JITTER
+            penalty[count, count] = _JITTER
         solve = fit_logistic if self._classifier == "logistic" else fit_squared_hinge
-        self.weights, self._outputs = solve(
+        weights, self._outputs = solve(
             design[: self._n_train], self._signs, C * self._row_weights, penalty, self._start
         )
-        return design[self._n_train :] @ self.weights
+        return design[self._n_train :] @ weights
 
     def keep(self) -> None:
         """Start later fits from the last one."""
         self._start = self._outputs
 
-    def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's kernel values to the landmarks, and the penalty: those among landmarks."""
-        count = len(self.landmarks)
+    def _kernel(self, gamma: float) -> np.ndarray:
+        """Each row's kernel values to the landmarks."""
         exponents = self._distances * np.float32(-gamma)
-        # exp(-40) is as good as zero. Far smaller values turn denormal, which slows each product.
-        np.maximum(exponents, -40, out=exponents)
-        design = self._design
-        design[:, :count] = np.exp(exponents, out=exponents)
-        penalty = _JITTER * np.eye(count + 1)
-        penalty[:count, :count] += design[self.landmarks, :count]
-        return design, penalty
+        if gamma * self._size > -_LEAST_EXPONENT:  # A column adds at most 1 to a distance.
+            np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
+        return np.exp(exponents, out=exponents)
