@@ -30,7 +30,7 @@ subsets:
   solver: fast        # fast (Newton steps, Nyström kernel) or exact (scikit-learn; hours)
   tuner: tpe          # tpe, or grid: the thesis's six values of C and of gamma
   trials: 12          # TPE trials where a chain of subsets starts; its neighbours need fewer
-  landmarks: 64       # size of the fast solver's kernel approximation
+  landmarks: 128      # size of the fast solver's kernel approximation
   test_every_run: false  # also log test_f1 on every run, to compare with the thesis's tables
 
 preprocessings:

@@ -1,7 +1,6 @@
 """The subset study's classifiers on the growing prefixes of one ranking.
 
-The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyström's method), and
-on the columns themselves. Those give the kernel's linear part, so the landmarks need only bend it.
+The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyström's method).
 """
 
 import numpy as np
@@ -39,34 +38,33 @@ class PrefixSolver:
         self._start: np.ndarray | None = None
         self._outputs: np.ndarray | None = None
         self._size = 0
-        count = landmarks if classifier == "rbf_svm" else 0
-        self._landmarks = np.random.default_rng(seed).permutation(len(train))[:count]
-        self._distances = np.zeros((len(rows), len(self._landmarks)), np.float32)
-        self._columns = rows.T.astype(np.float32)
-        # Side by side: room for the kernel values, the intercept's ones, and every column.
-        self._design = np.column_stack([self._distances, np.ones(len(rows)), rows])
-        if classifier == "logistic":  # It goes through whole columns, where the SVMs pick rows.
-            self._design = np.asfortranarray(self._design)
+        if classifier == "rbf_svm":
+            self._landmarks = np.random.default_rng(seed).permutation(len(train))[:landmarks]
+            self._columns = rows.T.astype(np.float32)
+            self._distances = np.zeros((len(rows), len(self._landmarks)), np.float32)
+            self._design = np.ones((len(rows), 1 + len(self._landmarks)))
+        else:
+            # Logistic regression goes through whole columns, and an SVM picks rows.
+            with_ones = np.column_stack([np.ones(len(rows)), rows])
+            self._design = np.asarray(with_ones, order="F" if classifier == "logistic" else "C")
 
     def grow(self, size: int) -> None:
         """Take in the columns up to `size`, which never shrinks."""
-        for column in self._columns[self._size : size]:
-            gaps = column[:, None] - column[self._landmarks]
-            self._distances += np.square(gaps, out=gaps)
+        if self._classifier == "rbf_svm":
+            for column in self._columns[self._size : size]:
+                gaps = column[:, None] - column[self._landmarks]
+                self._distances += np.square(gaps, out=gaps)
         self._size = size
 
     def fit(self, C: float, gamma: float = 0.0) -> np.ndarray:
         """Fit, and return the scores of the validation rows."""
-        count = len(self._landmarks)
-        design = self._design[:, : count + 1 + self._size]
-        penalty = np.eye(design.shape[1])
         if self._classifier == "rbf_svm":
-            penalty /= 2 * gamma  # The kernel's first-order term is 2 · gamma · x·y.
-            design[:, :count] = self._kernel(gamma)
-            penalty[:count, :count] = design[self._landmarks, :count] + _JITTER * np.eye(count)
+            design, penalty = self._kernel(gamma)
+        else:
+            design, penalty = self._design[:, : 1 + self._size], np.eye(1 + self._size)
         if self._classifier != "linear_svm":
             # As in scikit-learn, where LinearSVC penalises the intercept and the other two do not.
-            penalty[count, count] = _JITTER
+            penalty[0, 0] = _JITTER
         solve = fit_logistic if self._classifier == "logistic" else fit_squared_hinge
         weights, self._outputs = solve(
             design[: self._n_train], self._signs, C * self._row_weights, penalty, self._start
@@ -77,9 +75,12 @@ class PrefixSolver:
         """Start later fits from the last one."""
         self._start = self._outputs
 
-    def _kernel(self, gamma: float) -> np.ndarray:
-        """Each row's kernel values to the landmarks."""
+    def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's kernel values to the landmarks, and the penalty: those among landmarks."""
         exponents = self._distances * np.float32(-gamma)
         if gamma * self._size > -_LEAST_EXPONENT:  # A column adds at most 1 to a distance.
             np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
-        return np.exp(exponents, out=exponents)
+        self._design[:, 1:] = np.exp(exponents, out=exponents)
+        penalty = _JITTER * np.eye(self._design.shape[1])
+        penalty[1:, 1:] += self._design[self._landmarks, 1:]
+        return self._design, penalty
