@@ -155,7 +155,7 @@ def test_predict_streams_a_file_and_keeps_its_columns(trained):
 def test_a_long_file_gets_the_same_scores_from_workers(trained, monkeypatch):
     texts = [f"{text} {number}" for number in range(11) for text in comments()["text"]]
     pd.DataFrame({"text": texts}).to_csv("long.csv", index=False)
-    # This address is fetched through MLflow, so the workers read a temporary copy of the model.
+    # This address is looked up through MLflow, so the workers read a temporary copy of the model.
     arguments = "predict", "--file", "long.csv", "--model", "models:/aggrexp-talk/latest"
     in_this_process = command(*arguments)
     monkeypatch.setattr("aggrexp.chunks.CHARACTERS_FOR_WORKERS", 1)

@@ -1,6 +1,8 @@
 """A detector's folder. It holds all that scoring needs, so that needs no network and no cache."""
 
 import json
+import shutil
+import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from aggrexp.models.member import FittedMember
 from aggrexp.models.policy import Policy
 from aggrexp.models.recipe import Member, Recipe
 from aggrexp.models.safeguards import Safeguards
+from aggrexp.paths import cache_folder
 from aggrexp.text.lexicons import Lexicons
 
 FORMAT = 2
@@ -69,6 +72,14 @@ def load_detector(folder: Path, keep: object = None) -> Detector:
         )
     detector = replace(_read_format_1(folder, manifest), keep=keep)
     return detector if manifest["format"] == 1 else _read_format_2(folder, manifest, detector)
+
+
+def load_copy(folder: Path) -> Detector:
+    """A detector loads its parts on first use. This one can, though `folder` is gone by then."""
+    copy = tempfile.TemporaryDirectory(dir=cache_folder("downloads"))
+    # Without their times, by which `prune` would take the copies for unused.
+    shutil.copytree(folder, copy.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    return load_detector(Path(copy.name), keep=copy)
 
 
 def _read_format_1(folder: Path, manifest: dict[str, Any]) -> Detector:

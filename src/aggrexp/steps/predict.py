@@ -1,7 +1,5 @@
 """`predict`: score comments with one registered model or several."""
 
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +15,7 @@ from aggrexp.errors import AggrexpError, redacted
 from aggrexp.models.detector import Detector
 from aggrexp.models.other_languages import LanguageCount
 from aggrexp.models.pretrained import PRETRAINED, PretrainedDetector
-from aggrexp.paths import cache_folder
+from aggrexp.models.storage import load_copy
 from aggrexp.tracking.lookup import find_locally
 
 
@@ -73,15 +71,9 @@ def find_model(uri: str | Path | None, in_place: bool = False) -> LoadedModel:
     if found := find_locally(str(uri) if uri else None):
         folder, facts = found
         address = str(uri or f"models:/{facts['name']}/{facts['version']}")
-        return LoadedModel(Detector.load(folder) if in_place else _copied(folder), address, **facts)
+        detector = Detector.load(folder) if in_place else load_copy(folder)
+        return LoadedModel(detector, address, **facts)
     return _through_mlflow(uri)
-
-
-def _copied(folder: Path) -> Detector:
-    copy = tempfile.TemporaryDirectory(dir=cache_folder("downloads"))
-    # Without their times, by which `prune` would take the copies for unused.
-    shutil.copytree(folder, copy.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    return Detector.load(Path(copy.name), keep=copy)
 
 
 def _through_mlflow(uri: str | Path | None) -> LoadedModel:

@@ -5,6 +5,7 @@ import importlib.util
 import math
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from aggrexp.errors import AggrexpError
@@ -47,7 +48,15 @@ def read_words(name: str, file: Path | None) -> set[str]:
 
 def read_subjectivity(file: Path | None) -> dict[str, float]:
     """Each word's signed strength: 0.5 if weak, 1 if strong, 0 if neutral or both."""
-    file = file or _inside("vaderSentiment", "vader_lexicon.txt")
+    return _read_strengths(file) if file else dict(_built_in_strengths())
+
+
+@cache
+def _built_in_strengths() -> dict[str, float]:
+    return _read_strengths(_inside("vaderSentiment", "vader_lexicon.txt"))
+
+
+def _read_strengths(file: Path) -> dict[str, float]:
     strengths: dict[str, float] = {}
     for number, line in list_lines("subjectivity", file):
         try:

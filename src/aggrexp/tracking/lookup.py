@@ -43,12 +43,12 @@ _LOCATIONS = """
 """
 
 Found = tuple[Path, dict[str, Any]]
-"""A version's folder, and its name, number and alias."""
+"""The folder of a version's detector, and its name, number and alias."""
 
 
-def find_locally(uri: str | None) -> Found | None:
+def find_locally(uri: str | None, store_uri: str | None = None) -> Found | None:
     """The version at a `models:/` address, or without one the champion that was promoted last."""
-    file = _store_file()
+    file = _store_file(store_uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI)
     if file is None:
         return None
     try:
@@ -69,8 +69,8 @@ def alias_to_show(aliases: list[str], asked_for: str) -> str | None:
     return CHAMPION if CHAMPION in aliases else min(aliases, default=None)
 
 
-def _store_file() -> Path | None:
-    address = _PLAIN_SQLITE.fullmatch(os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_URI)
+def _store_file(store_uri: str) -> Path | None:
+    address = _PLAIN_SQLITE.fullmatch(store_uri)
     if address is None or any(map(os.environ.get, _OTHER_REGISTRIES)):
         return None
     file = Path(address["file"]).resolve()
@@ -88,8 +88,9 @@ def _version(database: sqlite3.Connection, name: str, wanted: str) -> Found | No
     numbers = dict(database.execute(_ALIASES, (name,)))
     number = int(wanted) if wanted.isdecimal() else numbers.get(wanted)
     location = dict(database.execute(_LOCATIONS, (name,))).get(number)
-    if not location or not (as_path(location) / "MLmodel").is_file():
+    folder = as_path(location) / "artifacts" / "detector" if location else None
+    if folder is None or not (folder / "detector.json").is_file():
         return None
     aliases = [alias for alias in numbers if numbers[alias] == number]
     facts = {"name": name, "version": number, "alias": alias_to_show(aliases, wanted)}
-    return as_path(location), facts
+    return folder, facts

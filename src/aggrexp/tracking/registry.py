@@ -13,6 +13,7 @@ from mlflow.exceptions import MlflowException
 from aggrexp.cache import digest
 from aggrexp.errors import AggrexpError, redacted, unknown_name
 from aggrexp.models.detector import Detector
+from aggrexp.models.storage import load_copy
 from aggrexp.paths import cache_folder
 from aggrexp.tracking.lookup import (
     ADDRESS,
@@ -22,6 +23,7 @@ from aggrexp.tracking.lookup import (
     PREFIX,
     PROMOTED_AT,
     alias_to_show,
+    find_locally,
 )
 from aggrexp.tracking.model_pages import show_as_registered
 from aggrexp.tracking.store import Store, pages
@@ -197,6 +199,8 @@ def version_facts(version: ModelVersion, alias: str | None) -> dict[str, Any]:
 
 def fetch_model(store: Store, uri: str) -> Detector:
     """The detector at a `models:/` or other MLflow address."""
+    if found := find_locally(uri, store.uri):  # MLflow copies a few hundred small files slowly.
+        return load_copy(found[0])
     download = tempfile.TemporaryDirectory(dir=cache_folder("downloads"))
     try:
         folder = store.download(uri, download.name)
