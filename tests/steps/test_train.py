@@ -196,14 +196,22 @@ def aliases(name):
 
 @pytest.mark.slow
 def test_a_weaker_version_is_the_challenger_until_promoted(project, monkeypatch):
-    feature_table(600).to_csv("table.csv", index=False)
+    def with_six_signs(rows, seed=0):
+        """So that one feature alone is clearly weaker than all."""
+        table = feature_table(601, seed)[:rows]
+        for name in table.columns[30:34]:
+            table[name] += 3 * table["label"]
+        return table
+
+    with_six_signs(600).to_csv("table.csv", index=False)
     first = aggrexp.train("table.csv", overrides=SMALL)
     scores = pyfunc("models:/aggrexp-table@champion").predict(pd.read_csv("table.csv"))
-    assert (scores["aggressive"] == feature_table(600)["label"]).mean() > 0.7
+    assert (scores["aggressive"] == with_six_signs(600)["label"]).mean() > 0.7
     assert "scores columns, not text" in command("predict", "hello")[2]
 
     selection = client_of_store().get_run(first.run_id).data.tags["select_run"]
-    weak = min(children(selection), key=lambda run: run.data.metrics["f1"]).info.run_id
+    by_name = {run.info.run_name: run.info.run_id for run in children(selection)}
+    weak = by_name["t-test-1 · logistic"]
     second = aggrexp.train(run=weak, overrides=ONE_JOB)
     assert aliases("aggrexp-table") == {"champion": 1, "challenger": 2}
     assert "aggrexp promote aggrexp-table 2" in second.promotion
@@ -217,11 +225,12 @@ def test_a_weaker_version_is_the_challenger_until_promoted(project, monkeypatch)
 
     aggrexp.train(run=weak, promote=True, overrides=ONE_JOB)
     assert aliases("aggrexp-table")["champion"] == 3
-    assert aggrexp.train("table.csv", overrides=ONE_JOB).model["alias"] == "champion"
+    winner = aggrexp.train("table.csv", overrides=ONE_JOB)
+    assert winner.model["alias"] == "champion", winner.promotion
 
-    feature_table(601).to_csv("table.csv", index=False)
+    with_six_signs(601).to_csv("table.csv", index=False)
     assert "fitted anew" in command("train", "--run", weak, "--set=jobs=1")[2]
-    feature_table(600, seed=1).to_csv("table.csv", index=False)
+    with_six_signs(600, seed=1).to_csv("table.csv", index=False)
     assert "is not the corpus" in command("train", "--run", weak)[2]
 
 
