@@ -29,8 +29,8 @@ def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def f1_score(labels: np.ndarray, flagged: np.ndarray) -> float:
-    caught = np.count_nonzero(labels & flagged)
-    return float(2 * caught / max(np.count_nonzero(labels) + np.count_nonzero(flagged), 1))
+    _, fp, fn, tp = confusion(labels, flagged).tolist()
+    return 2 * tp / max(2 * tp + fp + fn, 1)
 
 
 def roc_auc(labels: np.ndarray, scores: np.ndarray) -> float:
