@@ -1,7 +1,7 @@
 """Redraws the manual's pictures from the store in the working folder.
 
-Run it where you followed docs/walkthrough.md. It needs the extra `dev`, and chromium.
-No picture holds a comment of the corpus.
+Run it where you ran `make select` and then followed docs/walkthrough.md up to the policy.
+It needs the extra `dev`, and chromium. No picture holds a comment of the corpus.
 """
 
 import io
@@ -43,15 +43,20 @@ def save(name: str, png: bytes) -> None:
     picture.quantize(method=Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png", optimize=True)
 
 
-def draw_search(page: Page) -> None:
+def draw_comparison(page: Page) -> None:
     with running("ui", "--port", "0", "--json") as ui:
         search = json.loads(ui.stdout.readline())
         page.set_viewport_size({"width": 1500, "height": 700})
         page.goto(search["link"])
         page.locator('.ag-row[row-index="9"] [col-id="metrics.`f1`"]').wait_for()
         save("comparison", page.screenshot())
-    run = RunLog(Store.open(create=False), search["run_id"])
-    save("subsets", run.read_file("figures/subsets.png"))
+
+
+def draw_subsets() -> None:
+    """Of the sample, as the curves of a few hundred rows show little but noise."""
+    store = Store.open(create=False)
+    search = next(store.filtered("attributes.run_name = 'select sample'"))
+    save("subsets", RunLog(store, search.info.run_id).read_file("figures/subsets.png"))
 
 
 def draw_service(page: Page) -> None:
@@ -71,6 +76,7 @@ def draw_service(page: Page) -> None:
 
 
 def main() -> None:
+    draw_subsets()
     with sync_playwright() as driver:
         browser = driver.chromium.launch(
             executable_path=shutil.which("chromium"),
@@ -79,7 +85,7 @@ def main() -> None:
         )
         page = browser.new_page()
         page.set_default_timeout(PATIENCE_S * 1000)
-        draw_search(page)
+        draw_comparison(page)
         draw_service(page)
 
 
