@@ -51,16 +51,10 @@ def test_a_classifier_of_something_else_is_no_general_detector(tmp_path):
 
 
 def test_a_vector_depends_on_neither_batch_nor_threads(tiny_detector):
-    # Comments of one length share a run of the network.
     comments = [*COMMENTS, "abc idiot", "xyz moron", "a b c d", "1234", RUDE]
     alone = np.vstack([encode(tiny_detector, [comment]) for comment in comments])
-    together = encode(tiny_detector, comments)
-    assert np.array_equal(encode(tiny_detector, comments, threads=3), together)
-    # The last mean adds in another order for a batch, which moves the last bit.
-    np.testing.assert_allclose(together, alone, rtol=0, atol=1e-6)
-    np.testing.assert_allclose(
-        encode(tiny_detector, comments[::-1])[::-1], alone, rtol=0, atol=1e-6
-    )
+    assert np.array_equal(encode(tiny_detector, comments), alone)
+    assert np.array_equal(encode(tiny_detector, comments[::-1], threads=3)[::-1], alone)
 
 
 def test_remembered_rows_are_the_same_and_cannot_be_spoilt(tiny_detector):

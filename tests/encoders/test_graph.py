@@ -48,22 +48,49 @@ def assert_close(found, expected, share):
     assert np.linalg.norm(found - expected) < share * np.linalg.norm(expected)
 
 
-@pytest.mark.parametrize("family", SIZES)
-@pytest.mark.parametrize(("has_heads", "layer"), [(True, 2), (False, None)])
-def test_the_graph_agrees_with_transformers(tmp_path, family, has_heads, layer):
+def built(folder, family, has_heads, layer=None):
+    """A random network, and for each comment its ids and its row from our graph."""
     import torch
 
-    source = write_tiny_encoder(tmp_path / "source")  # Only its tokenizer is kept.
+    source = write_tiny_encoder(folder / "source")  # Only its tokenizer is kept.
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     network = random_classifier(family, tokenizer.get_vocab_size())
     (network if has_heads else network.base_model).save_pretrained(source)
-    build_encoder(source, tmp_path, Encoder(str(source), layer=layer), "1")
+    build_encoder(source, folder, Encoder(str(source), layer=layer), "1")
+    ids = [torch.tensor([tokenizer.encode(comment).ids]) for comment in COMMENTS]
+    return network, list(zip(ids, OnnxEncoder(folder).encode(COMMENTS, 1), strict=True))
 
-    for comment, row in zip(COMMENTS, OnnxEncoder(tmp_path).encode(COMMENTS, 1), strict=True):
-        expected = network(torch.tensor([tokenizer.encode(comment).ids]), output_hidden_states=True)
-        logits, vector = np.split(row, [len(HEADS) if has_heads else 0])
-        assert_close(
-            vector, expected.hidden_states[layer or -1][0].mean(0).numpy(), VECTOR_ROUNDING
-        )
-        if has_heads:
-            assert_close(logits, expected.logits[0].numpy(), LOGIT_ROUNDING)
+
+@pytest.mark.parametrize("family", SIZES)
+def test_the_vector_agrees_with_transformers(tmp_path, family):
+    network, rows = built(tmp_path, family, has_heads=False, layer=2)
+    for ids, row in rows:
+        states = network(ids, output_hidden_states=True).hidden_states[2]
+        assert_close(row, states[0].mean(0).numpy(), VECTOR_ROUNDING)
+
+
+@pytest.mark.parametrize("family", SIZES)
+def test_the_logits_agree_with_transformers(tmp_path, family):
+    network, rows = built(tmp_path, family, has_heads=True)
+    for ids, row in rows:
+        assert_close(row[: len(HEADS)], network(ids).logits[0].numpy(), LOGIT_ROUNDING)
+
+
+def test_above_its_layer_a_detector_reads_the_words_as_copies_of_their_weighted_mean(tmp_path):
+    network, rows = built(tmp_path, "bert", has_heads=True, layer=2)
+    network.set_attn_implementation("eager")  # The others do not give their attention.
+    layer = network.bert.encoder.layer[1]
+    for ids, row in rows[::2]:  # The empty comment has no words.
+        shares = network(ids, output_attentions=True).attentions[1][0, :, 0, 1:-1].mean(0)
+
+        def condense(_, inputs, shares=shares):
+            copies = [each.clone() for each in inputs]
+            for each in copies:
+                each[0, 1:-1] = shares @ each[0, 1:-1] / shares.sum()
+            return tuple(copies)
+
+        with layer.attention.output.register_forward_pre_hook(condense):
+            expected = network(ids, output_hidden_states=True)
+        logits, vector = np.split(row, [len(HEADS)])
+        assert_close(vector, expected.hidden_states[2][0, 1].numpy(), VECTOR_ROUNDING)
+        assert_close(logits, expected.logits[0].numpy(), LOGIT_ROUNDING)

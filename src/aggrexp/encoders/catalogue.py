@@ -44,7 +44,8 @@ ENCODERS = {
     MULTILINGUAL: Encoder(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-        serving_ms=10.0,
+        layer=8,  # The last four are specialised for paraphrases, and carry over less well.
+        serving_ms=7.0,
     ),
 }
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from aggrexp.encoders.checkpoint import Checkpoint
 
 GRAPH_FILE = "network.onnx.zst"
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Raise it with any change that moves the vectors, so that the cached ones are not used."""
 _WINDOW = 128
 """Tokens read at once. Longer windows cost more for each token, and drown a rude sentence."""

@@ -9,6 +9,7 @@ import numpy as np
 from aggrexp.encoders.checkpoint import Checkpoint
 from aggrexp.encoders.graph import build_lower_graph
 from aggrexp.encoders.network import open_session
+from aggrexp.encoders.windows import packed
 
 
 def lower_states(
@@ -27,7 +28,7 @@ def lower_states(
     states = np.split(np.asarray(on_disk), np.cumsum(lengths)[:-1])
 
     def fill(at: int) -> None:
-        states[at][:] = session.run(None, {"ids": np.array([sequences[at]], np.int64)})[0][0]
+        states[at][:] = session.run(None, packed([sequences[at]]))[0][0]
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(fill, range(len(sequences))))

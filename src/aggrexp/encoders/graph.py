@@ -1,137 +1,133 @@
-"""Builds a quantised onnxruntime graph from a BERT-type checkpoint, without PyTorch."""
+"""Builds a quantised onnxruntime graph from a BERT-type checkpoint, without PyTorch.
 
-import math
-from typing import Any
+Sequences of any lengths lie end to end in one pass, with no padding, as `packed` lays them out.
+Attention runs on each one apart, so its neighbours cannot move its result.
+"""
+
+from functools import partial
 
 import numpy as np
-from onnx import ModelProto, TensorProto, helper, numpy_helper
-from scipy.linalg import hadamard
+from onnx import ModelProto, TensorProto
 
 from aggrexp.encoders.checkpoint import Checkpoint
+from aggrexp.encoders.nodes import FUSED, Nodes, rounded
 
-_LARGEST_WEIGHT = 64
-"""Up to this, AVX2's 16-bit sums cannot overflow, so every processor gets the same integers."""
-_MIXED_COLUMNS = 32
-"""More would round a little better, and cost more than they save."""
-_FUSED = "com.microsoft"
+_INPUTS = ["ids", "places", "lengths"]
+_CONDENSED = 3
+"""Tokens: the first, one for all the words, and the last."""
 
 
 def build_graph(checkpoint: Checkpoint, layer: int, window: int, classify: bool) -> ModelProto:
-    """From `ids`, sequences of one length, to `vector`: the mean of their tokens after `layer`.
+    """To each sequence's `vector`: the mean of its tokens after `layer`.
 
-    With `classify`, the remaining layers run too, and give the classifier's `logits`.
+    With `classify`, that mean is weighted by the attention of the first token, which the
+    classifier reads. It then stands for all the words in the remaining layers, which give the
+    `logits`. For toxic-bert this saves a fifth of the work, and they correlate 0.99 with the exact.
     """
-    graph = _Graph(checkpoint)
-    states = [graph.embed("ids", window)]
-    for number in range(checkpoint.layers if classify else layer):
-        states.append(graph.layer(states[-1], f"encoder.layer.{number}"))
-    outputs = {"vector": graph.op("ReduceMean", states[layer], axes=[1], keepdims=0)}
-    if classify:
-        outputs["logits"] = graph.classify(states[-1])
-    return graph.finish(outputs)
+    bert = _Bert(checkpoint)
+    if not classify:
+        mean = partial(bert.op, "ReduceMean", axes=[1])
+        means = bert.for_each_sequence(mean, bert.lower_layers(layer, window))
+        return bert.finish(_INPUTS, {"vector": bert.op("Squeeze", means, np.array([0]))})
+    states = bert.condensing_layer(bert.lower_layers(layer - 1, window), layer - 1)
+    vector = bert.op("Gather", states, np.array(1), axis=1)
+    for number in range(layer, checkpoint.layers):
+        states = bert.condensed_layer(states, number)
+    return bert.finish(_INPUTS, {"vector": vector, "logits": bert.classify(states)})
 
 
 def build_lower_graph(checkpoint: Checkpoint, layers: int, window: int) -> ModelProto:
-    """From `ids` to `states`: each token's after the first `layers`."""
-    graph = _Graph(checkpoint)
-    states = graph.embed("ids", window)
-    for number in range(layers):
-        states = graph.layer(states, f"encoder.layer.{number}")
-    return graph.finish({"states": states})
+    """To `states`: each token's after the first `layers`."""
+    bert = _Bert(checkpoint)
+    return bert.finish(_INPUTS, {"states": bert.lower_layers(layers, window)})
 
 
-class _Graph:
-    """Each method adds nodes, and returns the name of their result."""
-
+class _Bert(Nodes):
     def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__()
         self._checkpoint = checkpoint
         self._epsilon = checkpoint.config.get("layer_norm_eps", 1e-12)
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._heads, self._width = checkpoint.attention_heads, checkpoint.positions.shape[1]
 
-    def op(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
-        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        result = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [result], domain=domain, **attributes))
-        return result
+    def lower_layers(self, count: int, window: int) -> str:
+        x = self._embed(window)
+        for number in range(count):
+            attended = self.for_each_sequence(self._attend, self._project(x, number))
+            x = self._feed_forward(attended, x, number)
+        return x
 
-    def embed(self, ids: str, window: int) -> str:
-        table, scales = _rounded(self._checkpoint.weights["embeddings.word_embeddings.weight"], 127)
-        words = self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
-        words = self.op("Mul", words, self.op("Gather", scales[:, None], ids))
-        length = self.op("Shape", ids, start=1)
-        places = self.op("Slice", self._checkpoint.positions[:window], np.array([0]), length)
+    def condensing_layer(self, x: str, number: int) -> str:
+        """Its result has a row of three tokens for each sequence."""
+        both = self.for_each_sequence(self._attend_and_condense, self._project(x, number), x)
+        both = self.op("Reshape", both, np.array([-1, _CONDENSED, 2 * self._width]))
+        attended, x = self.split(both, 2)
+        return self._feed_forward(attended, x, number)
+
+    def condensed_layer(self, x: str, number: int) -> str:
+        """The middle token draws as much attention as all the words that it stands for."""
+        lengths = self.op("Cast", "lengths", to=TensorProto.FLOAT)
+        words = self.op("Max", self.op("Sub", lengths, np.float32(2)), np.float32(1))
+        weights = self.op("Reshape", self.op("Log", words), np.array([-1, 1, 1, 1]))
+        to_the_middle = np.tile(np.array([0, 1, 0], np.float32), (1, self._heads, _CONDENSED, 1))
+        attended = self._attend(self._project(x, number), self.op("Mul", weights, to_the_middle))
+        return self._feed_forward(attended, x, number)
+
+    def classify(self, x: str) -> str:
+        first_token = self.op("Gather", x, np.array(0), axis=1)
+        squash = "Relu" if self._checkpoint.config["model_type"] == "distilbert" else "Tanh"
+        return self._dense(self.op(squash, self._dense(first_token, "pooler.dense")), "classifier")
+
+    def _embed(self, window: int) -> str:
+        table, scales = rounded(self._checkpoint.weights["embeddings.word_embeddings.weight"], 127)
+        words = self.op("Cast", self.op("Gather", table, "ids"), to=TensorProto.FLOAT)
+        words = self.op("Mul", words, self.op("Gather", scales[:, None], "ids"))
+        places = self.op("Gather", self._checkpoint.positions[:window], "places")
         norm = self._checkpoint.pair("embeddings.LayerNorm")
         total = self.op("Add", words, places)
         return self.op("LayerNormalization", total, *norm, epsilon=self._epsilon)
 
-    def layer(self, x: str, name: str) -> str:
-        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        self._nodes.append(helper.make_node("Split", [self._dense(x, *parts)], parts, axis=2))
-        heads = self._checkpoint.attention_heads
-        attended = self.op("MultiHeadAttention", *parts, domain=_FUSED, num_heads=heads)
+    def _project(self, x: str, number: int) -> str:
+        """Queries, keys and values, side by side."""
+        name = f"encoder.layer.{number}.attention.self"
+        return self._dense(x, f"{name}.query", f"{name}.key", f"{name}.value")
+
+    def _attend(self, projected: str, bias: str = "") -> str:
+        inputs = [*self.split(projected, 3), "", "", bias]  # The blanks are inputs left out.
+        return self.op("MultiHeadAttention", *inputs, domain=FUSED, num_heads=self._heads)
+
+    def _attend_and_condense(self, projected: str, x: str) -> str:
+        """What one sequence's three tokens have attended to, beside their states."""
+        size = self._width // self._heads
+        queries, keys, _ = self.split(projected, 3)
+        logits = self.op("Mul", self._tokens(queries, 0, 1), keys)
+        logits = self.op("Reshape", logits, np.array([1, -1, self._heads, size]))
+        logits = self.op("ReduceSum", logits, np.array([3]), keepdims=0)
+        shares = self.op("Softmax", self.op("Mul", logits, np.float32(size**-0.5)), axis=1)
+        shares = self._tokens(self.op("ReduceMean", shares, axes=[2]), 1, -1)
+
+        both = self.op("Concat", self._attend(projected), x, axis=2)
+        words = self.op(
+            "ReduceSum", self.op("Mul", self._tokens(both, 1, -1), shares), np.array([1])
+        )
+        total = self.op("Max", self.op("ReduceSum", shares), np.float32(1e-30))  # It may have none.
+        first, last = (self.op("Gather", both, np.array([at]), axis=1) for at in (0, -1))
+        return self.op("Concat", first, self.op("Div", words, total), last, axis=1)
+
+    def _tokens(self, x: str, start: int, end: int) -> str:
+        return self.op("Slice", x, np.array([start]), np.array([end]), np.array([1]))
+
+    def _feed_forward(self, attended: str, x: str, number: int) -> str:
+        name = f"encoder.layer.{number}"
         x = self._add_and_normalize(attended, x, f"{name}.attention.output")
-        widened = self.op("Gelu", self._dense(x, f"{name}.intermediate.dense"), domain=_FUSED)
+        widened = self.op("Gelu", self._dense(x, f"{name}.intermediate.dense"), domain=FUSED)
         return self._add_and_normalize(widened, x, f"{name}.output")
 
-    def classify(self, x: str) -> str:
-        first_token = self.op("Gather", x, np.array([0]), axis=1)
-        squash = "Relu" if self._checkpoint.config["model_type"] == "distilbert" else "Tanh"
-        pooled = self.op(squash, self._dense(first_token, "pooler.dense"))
-        return self.op("Flatten", self._dense(pooled, "classifier"))
-
-    def finish(self, outputs: dict[str, str]) -> ModelProto:
-        for name, result in outputs.items():
-            self._nodes.append(helper.make_node("Identity", [result], [name]))
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info("ids", TensorProto.INT64, ["sequences", "tokens"])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=9)
-
     def _add_and_normalize(self, x: str, skipped: str, name: str) -> str:
-        inputs = (
-            self._dense(x, f"{name}.dense"),
-            skipped,
-            *self._checkpoint.pair(f"{name}.LayerNorm"),
-        )
-        return self.op("SkipLayerNormalization", *inputs, domain=_FUSED, epsilon=self._epsilon)
+        total = self.op("Add", self._dense(x, f"{name}.dense"), skipped)
+        norm = self._checkpoint.pair(f"{name}.LayerNorm")
+        return self.op("LayerNormalization", total, *norm, epsilon=self._epsilon)
 
     def _dense(self, x: str, *names: str) -> str:
-        """`x @ weight.T + bias` in 8-bit integers, for these parts side by side.
-
-        A few of BERT's columns are far larger than the rest, and would leave those no precision.
-        A Hadamard rotation of both factors spreads them out and leaves the product as it is.
-        Each token has its own scale, so that a comment's vector does not depend on its batch.
-        """
+        """These parts of the network, side by side."""
         weights, biases = zip(*map(self._checkpoint.pair, names), strict=True)
-        weight = np.vstack(weights)
-        size = math.gcd(weight.shape[1], _MIXED_COLUMNS)
-        rotation = (hadamard(size) / math.sqrt(size)).astype(np.float32)
-        weight = (weight.reshape(-1, size) @ rotation).reshape(weight.shape)
-        integers, weight_scales = _rounded(weight, _LARGEST_WEIGHT)
-
-        rotated = self.op("MatMul", self.op("Reshape", x, np.array([-1, size])), rotation)
-        x = self.op("Reshape", rotated, self.op("Shape", x))
-        largest = self.op("ReduceMax", self.op("Abs", x), axes=[-1])
-        largest = self.op("Max", largest, np.float32(1e-12))
-        step, zero = np.float32(1 / 127), np.uint8(128)
-        x = self.op("QuantizeLinear", self.op("Div", x, largest), step, zero)
-        factors = x, integers.T, step, weight_scales, zero
-        product = self.op("MatMulIntegerToFloat", *factors, domain=_FUSED)
-        return self.op("Add", self.op("Mul", product, largest), np.concatenate(biases))
-
-    def _constant(self, value: Any) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value, order="C"), name))
-        return name
-
-
-def _rounded(matrix: np.ndarray, largest: int) -> tuple[np.ndarray, np.ndarray]:
-    """Integers of at most `largest`, and the scale of each row."""
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / largest
-    return np.round(matrix / scales[:, None]).astype(np.int8), scales.astype(np.float32)
+        return self.product(x, np.vstack(weights), np.concatenate(biases))

@@ -12,11 +12,12 @@ import pyarrow
 from cachetools import LRUCache
 from scipy.special import expit
 
+from aggrexp.batching import batches
 from aggrexp.cache import digest
 from aggrexp.encoders.fetching import GRAPH_FILE
-from aggrexp.encoders.windows import WindowCutter, equal_length_batches
+from aggrexp.encoders.windows import WindowCutter, packed
 
-_BATCH_TOKENS = 256
+_TOKENS_A_PASS = 384
 """Enough to use each weight well, and few enough to stay in the processor's cache."""
 _CALM_WINDOW_WEIGHT = 0.05
 _REMEMBERED_ROWS = 4096
@@ -48,17 +49,18 @@ class OnnxEncoder:
     def _read(self, comments: Sequence[str], threads: int) -> np.ndarray:
         cut = [self._cutter.cut(comment) for comment in comments]
         sequences = [window for of_comment in cut for window in of_comment]
-        lengths = [len(sequence) for sequence in sequences]
-        batches = list(equal_length_batches(lengths, _BATCH_TOKENS))
-        with ThreadPoolExecutor(threads) as pool:
-            read = pool.map(lambda batch: self._run([sequences[at] for at in batch]), batches)
-            rows = np.vstack(list(read))[np.argsort(np.concatenate(batches))]
+        passes = list(batches(sequences, _TOKENS_A_PASS))
+        if len(passes) == 1 or threads == 1:
+            rows = np.vstack(list(map(self._run, passes)))
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                rows = np.vstack(list(pool.map(self._run, passes)))
         firsts = np.cumsum([0, *map(len, cut[:-1])])
         return self._pooled(rows, firsts)
 
     def _run(self, sequences: list[list[int]]) -> np.ndarray:
         outputs = ["logits", "vector"] if self.labels else ["vector"]
-        return np.hstack(self._session.run(outputs, {"ids": np.array(sequences, np.int64)}))
+        return np.hstack(self._session.run(outputs, packed(sequences)))
 
     def _pooled(self, rows: np.ndarray, firsts: np.ndarray) -> np.ndarray:
         """The highest logits of a comment's windows, and the mean of their vectors.
@@ -77,5 +79,11 @@ def open_session(file: Path) -> onnxruntime.InferenceSession:
     """On one thread: several comments at once share the cores better than one comment does."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for each number of tokens.
     with pyarrow.input_stream(file) as graph:
-        return onnxruntime.InferenceSession(graph.read(), options, ["CPUExecutionProvider"])
+        # A fallback would print to standard output, and load again on the same provider.
+        session = onnxruntime.InferenceSession(
+            graph.read(), options, ["CPUExecutionProvider"], enable_fallback=0
+        )
+    session._model_bytes = None  # onnxruntime keeps these 100 MB only for that fallback.
+    return session

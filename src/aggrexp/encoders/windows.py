@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 
@@ -29,6 +30,15 @@ def windows(ids: Sequence[int], size: int) -> list[Sequence[int]]:
     """The fewest windows of at most `size`, of even lengths. No ids give one empty window."""
     n = max(1, ceil(len(ids) / size))
     return [ids[start:end] for start, end in pairwise(len(ids) * i // n for i in range(n + 1))]
+
+
+def packed(sequences: Sequence[Sequence[int]]) -> dict[str, np.ndarray]:
+    """A graph's inputs for these sequences of ids, laid end to end."""
+    return {
+        "ids": np.array([[token for sequence in sequences for token in sequence]], np.int64),
+        "places": np.array([[at for each in sequences for at in range(len(each))]], np.int64),
+        "lengths": np.array(list(map(len, sequences)), np.int64),
+    }
 
 
 def equal_length_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
