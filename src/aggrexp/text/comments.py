@@ -9,6 +9,7 @@ from aggrexp.corpus.markup import plain_text
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 from aggrexp.tables.cells import tidy
+from aggrexp.text.escapes import unescaped
 
 MAX_COMMENT_CHARS = 100_000
 
@@ -32,8 +33,9 @@ def as_comments(X: Any) -> list[str]:
 
 
 def as_read(X: Any) -> list[str]:
-    """The same as a reader sees them, without HTML or padding. No comment is cut short."""
-    comments = (plain_text(_as_text(value, row)) for row, value in enumerate(_column(X)))
+    """The same as a reader sees them, without HTML, escapes or padding. No comment is cut short."""
+    comments = (_as_text(value, row) for row, value in enumerate(_column(X)))
+    comments = (plain_text(unescaped(comment)) for comment in comments)
     return [_PADDING.sub(_one_space, comment).strip() for comment in comments]
 
 
