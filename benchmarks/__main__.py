@@ -9,7 +9,8 @@ from benchmarks import common
 
 NAMES = [
     "automl", "features", "serving", "commands", "scaling", "cores", "thesis", "obvious",
-    "quality", "champion", "best", "guided", "classifiers", "policy", "labelling", "service",
+    "quality", "champion", "best", "guided", "cuts", "classifiers", "policy",
+    "labelling", "service",
 ]  # fmt: skip
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _CHUNK_CHARACTERS = 40_000
+_FEWEST_CHARACTERS, _CHUNKS_A_WORKER = 2000, 4
+_WORTH_TELLING = 100  # comments
 _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 UNUSED_DAYS = 30
 _REBUILDABLE = ("comments", "journals", "shared", "downloads", "fine-tuned", "detectors")
@@ -97,10 +99,12 @@ class CommentCache:
         found = stored.read(list(keys.values()))
         missing = [comment for comment, key in keys.items() if key not in found]
         if missing:
-            log.info(
-                "%s: reading %d comments; %d are in the cache.", label, len(missing), len(found)
-            )
-            chunks = list(batches(missing, _CHUNK_CHARACTERS))
+            if len(missing) >= _WORTH_TELLING:
+                message = "%s: reading %d comments; %d are in the cache."
+                log.info(message, label, len(missing), len(found))
+            # Even a few comments are shared among the workers, as an encoder is slow.
+            size = sum(map(len, missing)) // (_CHUNKS_A_WORKER * self.workers.size) + 1
+            chunks = list(batches(missing, min(max(size, _FEWEST_CHARACTERS), _CHUNK_CHARACTERS)))
             shared = self.workers.share(context)
             calls = (
                 (compute, shared, chunk)

@@ -39,6 +39,8 @@ _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", 
 class Workers:
     """Runs each call here, one after another."""
 
+    size = 1
+
     def share(self, value: T) -> T:
         """Send a large value to each worker once. Pass the result to calls in its place."""
         return value
@@ -60,8 +62,6 @@ class Workers:
 
 class _Pool(Workers):
     """Runs `size` calls at a time. A subclass says how to submit one, and how to wait."""
-
-    size: int
 
     def _submit(self, call: Call) -> Any:
         raise NotImplementedError

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from aggrexp.models.safeguards import EVERYTHING
-from aggrexp.search.cascade import choose_band, choose_floors
+from aggrexp.config import load_settings
+from aggrexp.search.cascade import allows_a_band, choose_band, choose_floors
 from aggrexp.search.metrics import f1_score
 
 
@@ -21,8 +21,9 @@ def screened_rows(count, noise, seed=0):
 
 
 def band_for(count=2000, noise=1.5, loss=0.01):
-    screened, examined, labels = screened_rows(count, noise)
-    return choose_band(screened, examined, 0.0, labels, np.ones(count), loss)
+    screened, examined, _ = screened_rows(count, noise)
+    band = choose_band(screened, examined, 0.0, np.full(count, 100), loss)
+    return band.limits(np.array(100))
 
 
 def test_on_new_rows_the_band_settles_most_and_loses_little():
@@ -41,9 +42,19 @@ def test_a_worse_screen_or_a_smaller_loss_widens_the_band():
     assert np.ptp(band_for(noise=3)) > usual < np.ptp(band_for(loss=0.002))
 
 
-@pytest.mark.parametrize("change", [{"loss": 0}, {"count": 150}])
-def test_with_no_loss_allowed_or_few_labels_nothing_is_settled(change):
-    assert band_for(**change) == EVERYTHING
+def test_a_long_text_must_be_more_doubtful_but_is_never_flagged_below_the_threshold():
+    screened, examined, _ = screened_rows(2000, 1.5)
+    band = choose_band(screened, examined, 0.0, np.full(2000, 100), 0.01)
+    low, high = band.limits(np.array([10, 100, 500, 100_000]))
+    assert low[0] < low[1] < low[2] < low[3] == 0 == high[3] < high[2] < high[1] < high[0]
+
+
+@pytest.mark.parametrize(
+    ("count", "loss", "allowed"), [(2000, 0.01, True), (2000, 0, False), (150, 0.01, False)]
+)
+def test_with_no_loss_allowed_or_few_labels_nothing_is_settled(count, loss, allowed):
+    settings = load_settings(None, {"finals.cascade_loss": loss}).finals
+    assert allows_a_band(screened_rows(count, 1)[2], settings) == allowed
 
 
 def floor_after(*groups):

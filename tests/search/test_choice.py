@@ -21,7 +21,7 @@ def test_the_thesis_rule_takes_the_best_of_each_classifiers_smallest_leader():
 def test_the_cheaper_finalist_wins_only_a_near_tie():
     costly = result("costly", 0.9, block=EncoderBlock(name="minilm"))
     assert choose_winner(finished([costly, result("cheap", 0.898)])).name == "cheap"
-    assert choose_winner(finished([costly, result("cheap", 0.896)])).name == "costly"
+    assert choose_winner(finished([costly, result("cheap", 0.894)])).name == "costly"
 
 
 def test_with_few_labels_the_favourite_wins_unless_it_is_far_behind():

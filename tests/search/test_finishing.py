@@ -187,13 +187,13 @@ def test_the_cascade_keeps_clear_cases_from_the_encoder(cascade, encoded):
 def test_an_alarm_passes_on_what_the_screen_would_wave_through(cascade, encoded):
     harmless = INSULT.replace("imbecile", "Imogen")
     scored = cascade.scored([INSULT, THREAT, harmless])
-    assert (scored.screened < cascade.safeguards.band[0]).all()
+    assert (scored.screened < cascade.safeguards.band.limits(np.array(len(harmless)))[0]).all()
     assert encoded == [INSULT, THREAT]
 
 
 def test_the_screen_never_settles_that_naming_a_group_is_an_attack(cascade):
     scored = cascade.scored([CLUELESS, CLUELESS.replace("clown", "Muslim clown")])
-    assert (scored.screened > cascade.safeguards.band[1]).all()
+    assert (scored.screened > cascade.safeguards.band.limits(np.array(len(CLUELESS)))[1]).all()
     assert list(scored.examined) == [False, True]
 
 

@@ -8,6 +8,7 @@ from support import RELEASED_STORE, free_port, service, working_in
 
 from aggrexp.encoders.catalogue import GENERAL
 from aggrexp.encoders.fetching import encoder_labels
+from aggrexp.models.band import Band
 from aggrexp.models.detector import Detector, OutOfFold
 from aggrexp.models.policy import Policy
 from aggrexp.models.safeguards import Safeguards
@@ -38,7 +39,7 @@ def saved(folder, old_model, **changes):
 def model(tmp_path_factory, old_model):
     """The same with a cascade and a policy."""
     cascade = {
-        "safeguards": Safeguards(band=(-1, 1)),
+        "safeguards": Safeguards(band=Band(below=1, above=1)),
         "screen": Detector.load(old_model).members[0],
     }
     return saved(tmp_path_factory.mktemp("model"), old_model, **cascade)
@@ -47,7 +48,10 @@ def model(tmp_path_factory, old_model):
 @pytest.fixture(scope="session")
 def model_with_encoder(tmp_path_factory, old_model):
     safeguards = Safeguards(
-        band=(-1, 1), general=GENERAL, heads=encoder_labels(GENERAL), floors={"toxic": 2.0}
+        band=Band(below=1, above=1),
+        general=GENERAL,
+        heads=encoder_labels(GENERAL),
+        floors={"toxic": 2.0},
     )
     return saved(tmp_path_factory.mktemp("encoder"), old_model, safeguards=safeguards)
 

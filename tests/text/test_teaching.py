@@ -22,8 +22,8 @@ def sentences():
 
 
 def test_there_are_as_many_sentences_as_asked_for_and_few_repeat(sentences):
-    assert len(sentences) == 700
-    assert len(set(sentences)) > 685
+    assert len(sentences) == 740
+    assert len(set(sentences)) > 710
     assert len(calm_sentences(None, count=20)) == 20
     assert not re.search("[{}|*]", "".join(sentences))
 

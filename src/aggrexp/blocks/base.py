@@ -44,6 +44,8 @@ class Block(Frozen):
     always_joined: ClassVar[bool] = False
     """Whether it enters the joined finalist without a study or a setting choosing it."""
     needs_joined_solver: ClassVar[bool] = False
+    is_screened: ClassVar[bool] = False
+    """Whether it costs so much that the finals use it only for the rows that are passed on."""
     in_background: ClassVar[bool] = False
     """Whether it reads outside the interpreter's lock, and so can overlap with the others."""
 

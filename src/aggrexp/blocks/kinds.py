@@ -199,7 +199,7 @@ class EncoderBlock(Block):
 
     kind: str = "encoder"
     start_weight = 0.6
-    in_background = True
+    is_screened = in_background = True
 
     @property
     def label(self) -> str:
@@ -218,7 +218,7 @@ class EncoderBlock(Block):
             return encoder_version(self.name)
 
         if any(block.refined for block in sharing):
-            comments = [reader.undisguised(comment) for comment in comments]
+            comments = [reader.for_encoders(comment) for comment in comments]
         threads = 1 if reader.cache else os.cpu_count()  # A search has a worker on every core.
         context = self.name, reader.encoder_folders.get(self.label), threads or 1
         rows = reader.per_comment(_vector_rows, context, comments, self.label, version)
@@ -274,6 +274,7 @@ class FineTunedBlock(TextBlock):
     """The comments without their disguises, for fine-tuning the encoder `name`."""
 
     kind: str = "fine-tuned"
+    is_screened = True
 
     @property
     def label(self) -> str:
@@ -284,7 +285,7 @@ class FineTunedBlock(TextBlock):
         return self.label
 
     def read(self, sharing: Sequence[Self], comments: list[str], reader: Reader) -> np.ndarray:
-        return np.array([reader.undisguised(comment) for comment in comments], object)
+        return np.array([reader.for_encoders(comment) for comment in comments], object)
 
     def size(self, raw: np.ndarray) -> Size:
         return 1, 0, 0  # the network's one score

@@ -1,5 +1,6 @@
 """The tools that reading needs, and the reading of comments for a set of blocks."""
 
+import re
 import threading
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,9 @@ from aggrexp.text.normalize import normalize
 from aggrexp.text.spacy_model import model_version
 
 _SPACY_IS_NOT_THREAD_SAFE = threading.Lock()
+_LINK = re.compile(r"https?://[\w.-]+/[!-~]*")
+_ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
+_RUN_OF_MARKS = re.compile(r"([^\w\s]|_)\1{3,}")
 
 
 @dataclass(frozen=True)
@@ -36,18 +40,23 @@ class Reader:
         return digest(self.lexicons.digest, model_version(self.spacy_model))
 
     def normalized(self, comment: str) -> str:
-        """Undoing disguises takes an English dictionary, so other languages go without."""
+        """Undoing disguises takes an English dictionary, so other languages go without.
+
+        They have no teaching sentences either, to show that naming a person is no attack. So the
+        names that a reply starts with are dropped.
+        """
         if self.language == ENGLISH:
             return normalize(comment, self.lexicons).text
-        return plain(comment)
+        return _ADDRESSEES.sub("@ ", plain(comment))
 
-    def undisguised(self, comment: str) -> str:
-        """The comment as it stands, or normalised if a word of it is disguised."""
+    def for_encoders(self, comment: str) -> str:
+        """Normalised if a word is disguised, and without what costs tokens but says nothing."""
         if self.language == ENGLISH:
             found = normalize(comment, self.lexicons)
-            if found.spaced_words or found.corrected_words:
-                return found.text
-        return plain(comment)
+            text = found.text if found.spaced_words or found.corrected_words else plain(comment)
+        else:
+            text = self.normalized(comment)
+        return _RUN_OF_MARKS.sub(r"\1\1\1", _LINK.sub("http", text)).strip('" ')
 
     def read(self, comments: list[str], blocks: Collection[Block]) -> Inputs:
         """Do the work that these blocks need, once for all that share it."""

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from aggrexp.batching import batches
+from aggrexp.blas import one_blas_thread
 from aggrexp.blocks.base import Block, Inputs
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.blocks.reader import Reader
@@ -177,7 +178,8 @@ class Detector:
     def _of_batch(self, comments: list[str]) -> np.ndarray:
         if self.safeguards is None:
             return self.score(self.read(comments))
-        scored = self.scored(comments)
+        with one_blas_thread():
+            scored = self.scored(comments)
         return scored.worst(scored.floored(self.safeguards))
 
 

@@ -1,7 +1,9 @@
 """What a candidate is, in plain values: enough to fit it again from its run."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from aggrexp.blocks.base import Block, Frozen
@@ -28,6 +30,10 @@ class Member(Frozen):
         return " + ".join(dict.fromkeys(labels))
 
     @property
+    def is_screened(self) -> bool:
+        return any(block.is_screened for block in self.blocks)
+
+    @property
     def name(self) -> str:
         return f"{self.holds} · {self.classifier}"
 
@@ -42,12 +48,24 @@ class Decision(Frozen):
     bias: float
     threshold: float
 
+    def log_odds(self, scores: np.ndarray, screened: np.ndarray | float = np.nan) -> np.ndarray:
+        """From a column for each member. A row that lacks a score keeps its `screened` one."""
+        log_odds = scores @ self.weights + self.bias
+        return np.where(np.isnan(log_odds), screened, log_odds)
+
 
 class Recipe(Frozen):
     """Several members make a stack. Only the finals and `train` set the decision."""
 
     members: tuple[Member, ...]
     decision: Decision | None = None
+
+    @classmethod
+    def decided(cls, members: Sequence[Member], decision: Decision) -> Self:
+        """Without the members that have no weight."""
+        weighted = [pair for pair in zip(members, decision.weights, strict=True) if pair[1]]
+        used, weights = zip(*weighted, strict=True)
+        return cls(members=used, decision=decision.changed(weights=weights))
 
     @property
     def blocks(self) -> tuple[Block, ...]:

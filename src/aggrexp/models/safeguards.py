@@ -7,11 +7,13 @@ its worst score, or the *floor* that the general detector sets, if that is highe
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from pydantic import Field
 
 from aggrexp.blocks.base import Frozen
+from aggrexp.models.band import EVERYTHING, Band
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.comments import MAX_COMMENT_CHARS
 from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES, Span, passages
@@ -20,8 +22,8 @@ GROUP_ATTACK = "group_attack"
 """A head of our own. toxic-bert's `identity_hate` rates “She is gay” above most attacks."""
 PLAIN_THREAT = "plain_threat"
 """Another. toxic-bert's `threat` knows little but “kill” and “die”."""
-EVERYTHING = (-1000.0, 1000.0)
-"""The band of a model without a cascade."""
+PLAIN_INSULT = "plain_insult"
+"""And another. toxic-bert's `insult` needs a strong word."""
 CERTAINLY_CALM = -40.0
 """Below any threshold."""
 LONGEST_EXAMINED = 2000
@@ -32,25 +34,25 @@ _LARGEST_HANDICAP, _HANDICAP_IS_1_AT = 1.5, 500
 The longer its comment, the less that comment's own score can be trusted, and the smaller the
 handicap: it is 1 at 500 characters, and 0.125 at 1,000.
 """
-_ALARM_PRIORITY = 2.0
-"""In log-odds: how far an alarm moves a passage up the queue for examination."""
-_CHARACTERS_PER_PASSAGE, _FEWEST_PASSAGES, _MOST_PASSAGES = 500, 2, 24
-"""How many of a comment's passages are examined."""
-_SLOPE_ABOVE, _SLOPE_BELOW = 0.5, 4.0
-"""A floor rises gently past its cut, and falls away fast below it, but has no step."""
+_CHARACTERS_PER_PASSAGE, _FEWEST_PASSAGES, _MOST_PASSAGES = 500, 1, 24
+"""How many of a comment's passages are examined for one reason."""
+_SLOPE_ABOVE, _SLOPE_BELOW = 0.15, 4.0
+"""A floor falls away fast below its cut, but has no step. Past it, it rises only gently, so that
+the comments which the labels speak against rank higher."""
 
 Stage = Callable[[list[str], np.ndarray], np.ndarray]
 """Scores some texts. It is also told which comment each one comes from."""
 
 
 class Safeguards(Frozen):
-    band: tuple[float, float] = EVERYTHING
-    """The screen's log-odds between which it settles nothing."""
+    band: Band = EVERYTHING
     handicap: float = 0.0
     """The least by which a passage's log-odds are lowered."""
     screen_slope: float = 1.0
     screen_bias: float = 0.0
     alarms: Alarms = Alarms()
+    guards_groups: bool = True
+    """Whether a group's name raises an alarm in a text that the screen would let pass."""
     general: str | None = None
     """The encoder that is the general detector."""
     heads: tuple[str, ...] = ()
@@ -116,7 +118,7 @@ def score_comments(
     handicaps = np.maximum(np.minimum(handicaps, _LARGEST_HANDICAP), safeguards.handicap)
     handicaps = np.r_[np.zeros(count), handicaps]
     screened = screen(texts.strings, texts.owners) - handicaps
-    examined = _to_examine(texts, screened, safeguards, normalized)
+    examined = _to_examine(texts, screened, safeguards, cache(normalized))
 
     log_odds = np.full(len(screened), CERTAINLY_CALM)
     log_odds[:count] = np.where(lengths > 0, screened[:count], CERTAINLY_CALM)
@@ -145,32 +147,34 @@ class _Texts:
 def _to_examine(
     texts: _Texts, screened: np.ndarray, safeguards: Safeguards, normalized: Callable[[str], str]
 ) -> np.ndarray:
-    (low, high), alarms = safeguards.band, safeguards.alarms
     count, lengths, strings = len(texts.lengths), texts.lengths, texts.strings
-    alarmed = np.zeros(len(strings), bool)
+    low, high = safeguards.band.limits(np.array(list(map(len, strings))))
+    alarms = safeguards.alarms
+    hostile, names_group = np.zeros((2, len(strings)), bool)
     for row, span in enumerate(texts.spans if alarms.hostile else ()):
-        if screened[row] >= high:
+        if screened[row] >= high[row]:
             # N-grams are quick to take a group's name for an attack, so they never settle that.
-            alarmed[row] = row < count and alarms.names_a_group(normalized(strings[row]))
+            names_group[row] = row < count and alarms.names_a_group(normalized(strings[row]))
         elif span.is_brief:
-            alarmed[row] = alarms.ring(normalized(strings[row]))
+            text = normalized(strings[row])
+            hostile[row] = alarms.is_hostile(text)
+            names_group[row] = safeguards.guards_groups and alarms.names_a_group(text)
     # The screen may flag a whole comment, but not a passage: it has learnt from none.
-    is_flagged = (screened[:count] >= high) & ~alarmed[:count]
-    doubtful = (alarmed | (screened > low)) & ~is_flagged[texts.owners]
+    is_open = ~((screened >= high) & ~names_group)[:count][texts.owners]
+    reasons = [is_open & reason for reason in (screened > low, hostile, names_group)]
 
     examined = np.zeros(len(strings), bool)
-    examined[:count] = doubtful[:count] & (lengths > 0) & (lengths <= LONGEST_EXAMINED)
+    is_doubtful = np.any(reasons, axis=0)[:count]
+    examined[:count] = is_doubtful & (lengths > 0) & (lengths <= LONGEST_EXAMINED)
 
-    queue = count + np.flatnonzero(doubtful[count:])
-    priority = screened[queue] + _ALARM_PRIORITY * alarmed[queue]
-    queue = queue[np.argsort(-priority, kind="stable")]
     room = np.minimum(_FEWEST_PASSAGES + lengths // _CHARACTERS_PER_PASSAGE, _MOST_PASSAGES)
     if safeguards.band == EVERYTHING:  # Such a screen cannot be trusted to find the worst few.
         room[:] = _MOST_PASSAGES
-    # Hostile words also queue apart, or calm sentences that name groups would crowd them out.
-    hostile = [row for row in queue[alarmed[queue]] if alarms.is_hostile(normalized(strings[row]))]
-    for rows in (queue, np.array(hostile, int)):
-        examined[_apart(rows, texts.owners, texts.spans, room)] = True
+    # Each reason has a queue of its own, or calm sentences with one would crowd out the others.
+    for reason in reasons:
+        queue = count + np.flatnonzero(reason[count:])
+        queue = queue[np.argsort(-screened[queue], kind="stable")]
+        examined[_apart(queue, texts.owners, texts.spans, room)] = True
     return examined
 
 

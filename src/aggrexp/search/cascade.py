@@ -7,14 +7,16 @@ import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import beta
 
-from aggrexp.models.safeguards import EVERYTHING, GROUP_ATTACK, PLAIN_THREAT
+from aggrexp.config import FinalSettings
+from aggrexp.models.band import EVERYTHING, Band, narrowing
+from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.search.metrics import f1_score
 
 _FEWEST_FOR_A_BAND = 100
 """With fewer rows of a class, n-grams have learnt too little to settle anything."""
 _STEPS = np.linspace(0, 1, 41)
 """The shares of the comments on each side of the threshold that a band may take in."""
-_LOST_WHEN_BURIED = 0.05
+_LOST_WHEN_BURIED = 0.03
 """With none, long calm comments are flagged for a stray sentence, which costs up to 0.02 F1."""
 
 _CUTS = {
@@ -23,44 +25,42 @@ _CUTS = {
     "threat": (0.4, 0.7),
     GROUP_ATTACK: (0.8, 0.9, 0.95, 0.99),
     PLAIN_THREAT: (0.7, 0.9),
+    PLAIN_INSULT: (0.7, 0.9),
 }
 """Where each head's floor may start. The rare heads seldom reach 0.9, even in plain cases."""
 _ANOTHER_TASK = 0.15
 """Where less of what a head finds is aggressive, the labels are about something else."""
 
 
+def allows_a_band(labels: np.ndarray, settings: FinalSettings) -> bool:
+    return settings.cascade_loss > 0 and min(labels.sum(), (~labels).sum()) >= _FEWEST_FOR_A_BAND
+
+
 def choose_band(
-    screened: np.ndarray,
-    examined: np.ndarray,
-    cut: float,
-    labels: np.ndarray,
-    lengths: np.ndarray,
-    loss: float,
-) -> tuple[float, float]:
+    screened: np.ndarray, examined: np.ndarray, cut: float, lengths: np.ndarray, loss: float
+) -> Band:
     """The band that passes on the fewest characters, and is expected to lose at most `loss` F1.
 
     The loss is counted against the recipe's own probabilities. Counted against the labels, it
     would be mostly noise, and a narrow band would win by luck.
     """
-    if not loss or min(labels.sum(), (~labels).sum()) < _FEWEST_FOR_A_BAND:
-        return EVERYTHING
     chances = expit(examined)
 
     def expected_f1(flagged: np.ndarray) -> float:
         return 2 * chances[flagged].sum() / (flagged.sum() + chances.sum())
 
-    def inside(band: tuple[float, float]) -> np.ndarray:
-        return (band[0] < screened) & (screened < band[1])
-
-    lows = np.quantile(np.r_[screened[screened < cut], cut], _STEPS).tolist()
-    highs = np.quantile(np.r_[screened[screened > cut], cut], _STEPS).tolist()
+    reach, is_below = np.abs(screened - cut) + narrowing(lengths), screened < cut
+    belows = np.quantile(np.r_[reach[is_below], 0], _STEPS).tolist()
+    aboves = np.quantile(np.r_[reach[~is_below], 0], _STEPS).tolist()
     least = expected_f1(examined >= cut) - loss
-    good = [
-        band
-        for band in product(lows, highs)
-        if expected_f1(np.where(inside(band), examined, screened) >= cut) >= least
-    ]
-    return min(good, key=lambda band: lengths[inside(band)].sum(), default=EVERYTHING)
+    characters = {}
+    for below, above in product(belows, aboves):
+        inside = reach < np.where(is_below, below, above)
+        if expected_f1(np.where(inside, examined, screened) >= cut) >= least:
+            characters[Band(thresholds=(cut, cut), below=below, above=above)] = lengths[
+                inside
+            ].sum()
+    return min(characters, key=characters.__getitem__, default=EVERYTHING)
 
 
 def choose_handicap(log_odds: np.ndarray, cut: float, labels: np.ndarray) -> float:

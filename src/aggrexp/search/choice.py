@@ -9,7 +9,7 @@ from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.recipe import Recipe
 from aggrexp.search.candidate import Candidate
 
-TIE = 0.003
+TIE = 0.005
 """A smaller lead in F1 is noise on any corpus that we measured, so the cost decides."""
 _LUCKY_LEAD = 0.08
 """The lead in ROC AUC that the best of a thousand candidates gains by luck on a hundred labels."""

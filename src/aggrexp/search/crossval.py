@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from aggrexp.blocks.base import Block
 from aggrexp.blocks.kinds import FeatureBlock, feature_names
 from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.fitting import Fitter
-from aggrexp.models.member import join
+from aggrexp.models.member import FittedMember, join
 from aggrexp.models.recipe import Member, Params
 from aggrexp.search.candidate import Candidate
 from aggrexp.search.data import Data
@@ -89,19 +90,37 @@ class Validator:
 
     def scorer_for(self, fold: int, train: np.ndarray) -> Callable[[Member], np.ndarray]:
         """Fits a member on the rows `train`, and scores the fold's validation rows."""
-        valid = self.data.rows(fold)[1]
-        train = self.data.thinned(train) if self._thin else train
-        half = self.data.half_rows(fold)
-        fitter = Fitter(self.raw, self.data.labels, train, self.data.settings, half)
-        transformed = cache(lambda block, fitted: fitted.transform(self.raw(block)[valid]))
+        fitter = FoldFitter(self, fold, self.data.thinned(train) if self._thin else train)
+        return lambda member: fitter.score(fitter.fit(member))
 
-        def score_rows(member: Member) -> np.ndarray:
-            member = self.data.in_fold(member, fold)
-            fitted = fitter.fit(member)
-            parts = list(map(transformed, member.blocks, fitted.blocks))
-            scores = fitted.scorer.score(join(member, parts))
-            if not np.isfinite(scores).all():
-                raise FloatingPointError("some scores are not finite")
-            return scores
 
-        return score_rows
+class FoldFitter:
+    """Fits and scores members on one fold, sharing whatever they have in common."""
+
+    def __init__(self, validator: Validator, fold: int, train: np.ndarray) -> None:
+        self._data, self._raw, self._fold, self._train = validator.data, validator.raw, fold, train
+        self._fitters: dict[bool, Fitter] = {}
+        self._transformed: dict[object, Any] = {}
+
+    def fit(self, member: Member) -> FittedMember:
+        data = self._data
+        if member.is_screened not in self._fitters:
+            rows, half = data.read_by(member, self._train), data.half_rows(self._fold)
+            fitter = Fitter(self._raw, data.labels, rows, data.settings, half)
+            self._fitters[member.is_screened] = fitter
+        return self._fitters[member.is_screened].fit(data.in_fold(member, self._fold))
+
+    def score(self, fitted: FittedMember) -> np.ndarray:
+        """For each validation row. One that the screen keeps from the member gets NaN."""
+        member, valid = fitted.member, self._data.rows(self._fold)[1]
+        rows, parts = self._data.read_by(member, valid), []
+        for block, learnt in zip(member.blocks, fitted.blocks, strict=True):
+            if (key := (block, learnt, member.is_screened)) not in self._transformed:
+                self._transformed[key] = learnt.transform(self._raw(block)[rows])
+            parts.append(self._transformed[key])
+        found = fitted.scorer.score(join(member, parts))
+        if not np.isfinite(found).all():
+            raise FloatingPointError("some scores are not finite")
+        scores = np.full(len(valid), np.nan)
+        scores[np.isin(valid, rows)] = found
+        return scores

@@ -30,6 +30,10 @@ class Data:
     """How many rows come last: sentences that train a model, and never score one."""
     picked: int = 0
     """How many rows follow the corpus's: comments picked for labelling, which also only train."""
+    passed_on: np.ndarray | None = None
+    """In the finals, whether each row goes on to the encoders."""
+    screened: np.ndarray | None = None
+    """Where some do not, the log-odds that the screen gave each development row, out of fold."""
 
     @property
     def corpus_size(self) -> int:
@@ -56,6 +60,15 @@ class Data:
         repeats = np.clip(round(len(self.split.dev) / _ROWS_PER_REPEAT), 1, _MOST_REPEATS)
         sentences = np.arange(len(self.labels) - self.teaching, len(self.labels))
         return np.r_[rows, np.tile(sentences, repeats)]
+
+    def read_by(self, member: Member, rows: np.ndarray) -> np.ndarray:
+        """Those of these rows that the member can be fitted on, or can score."""
+        if self.passed_on is None or not member.is_screened:
+            return rows
+        return rows[self.passed_on[rows]]
+
+    def screened_at(self, rows: np.ndarray) -> np.ndarray:
+        return np.full(len(rows), np.nan) if self.screened is None else self.screened[rows]
 
     def half_rows(self, fold: int) -> np.ndarray | None:
         """The training rows that all even folds share, or all odd ones: one fit serves them all."""

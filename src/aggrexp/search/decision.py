@@ -1,5 +1,7 @@
 """From out-of-fold scores to calibrated probabilities and a threshold."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.metrics import precision_recall_curve
@@ -7,12 +9,25 @@ from sklearn.metrics import precision_recall_curve
 from aggrexp.config import FinalSettings
 from aggrexp.models.recipe import Decision
 from aggrexp.models.solvers.newton import fit_logistic
+from aggrexp.search.data import Data
 
 _LEAST_WEIGHT = 1e-3
 
 
-def fit_decision(scores: np.ndarray, labels: np.ndarray, settings: FinalSettings) -> Decision:
-    """Platt's scaling for one column of scores; for several, that is stacking."""
+def fit_decision(
+    scores: np.ndarray, labels: np.ndarray, settings: FinalSettings, screened: Any = np.nan
+) -> Decision:
+    """Platt's scaling for one column of scores; for several, that is stacking.
+
+    A row that lacks a score counts only for the threshold, with its `screened` log-odds.
+    """
+    is_whole = ~np.isnan(scores).any(axis=1)
+    decision = _stacked(scores[is_whole], labels[is_whole])
+    cut = best_cut(decision.log_odds(scores, screened), labels, settings)
+    return decision.changed(threshold=float(expit(cut)))
+
+
+def _stacked(scores: np.ndarray, labels: np.ndarray) -> Decision:
     mean, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
     standard = (scores - mean) / spread
     signs, costs = 2.0 * labels - 1, np.ones(len(labels))
@@ -26,21 +41,17 @@ def fit_decision(scores: np.ndarray, labels: np.ndarray, settings: FinalSettings
         # A member that counts against its own verdict is fitting noise, so it is left out.
         del kept[int(solution[:-1].argmin())]
     weights[kept] = np.maximum(solution[:-1], _LEAST_WEIGHT) / spread[kept]
-    bias = solution[-1] - weights @ mean
-    threshold = expit(best_cut(scores @ weights + bias, labels, settings))
-    return Decision(weights=tuple(weights), bias=bias, threshold=threshold)
+    return Decision(weights=tuple(weights), bias=solution[-1] - weights @ mean, threshold=0.5)
 
 
-def cross_fitted(
-    scores: np.ndarray, labels: np.ndarray, folds: tuple, settings: FinalSettings
-) -> np.ndarray:
+def cross_fitted(scores: np.ndarray, data: Data) -> np.ndarray:
     """Each fold's distance above a threshold that was set, like the stack, on the other folds."""
+    labels, settings = data.labels, data.settings.finals
     margins = np.full(len(labels), np.nan)
-    for train, valid in folds:
-        decision = fit_decision(scores[train], labels[train], settings)
-        margins[valid] = (
-            scores[valid] @ decision.weights + decision.bias - logit(decision.threshold)
-        )
+    for train, valid in data.split.folds:
+        decision = fit_decision(scores[train], labels[train], settings, data.screened_at(train))
+        log_odds = decision.log_odds(scores[valid], data.screened_at(valid))
+        margins[valid] = log_odds - logit(decision.threshold)
     return margins
 
 

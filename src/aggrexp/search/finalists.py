@@ -49,13 +49,17 @@ def plan_finals(
         member = choose_subset(subsets).member
         space = _around(member.params, 3, _HIGHEST_FOR_SVC)
         member = member.with_params({k: min(v, _HIGHEST_FOR_SVC) for k, v in member.params.items()})
+        # Beside the fusions it only feeds a stack, for which the study's parameters do.
+        trials = 1 if has_text and settings.finals.fusion else few
         found.append(
-            finalist(member, "final", space=space, max_trials=few, essential=True, stacked=True)
+            finalist(member, "final", space=space, max_trials=trials, essential=True, stacked=True)
         )
         chosen_blocks.append(member.blocks[0].changed(refined=True))
     if preprocessings:
         cheap = choose_preprocessing(preprocessings)
-        for each in dict.fromkeys([cheap, preprocessings[0]]):
+        # The best may need every comment parsed, and alone it comes nowhere near a fusion.
+        best = [] if settings.finals.fusion else [preprocessings[0]]
+        for each in dict.fromkeys([cheap, *best]):
             found.append(finalist(each.member, "final", essential=True, stacked=each is cheap))
         if name := cheap.params.get("preprocessing"):
             lowercase = settings.preprocessings.lowercase

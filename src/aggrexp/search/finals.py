@@ -40,25 +40,22 @@ def assess(validator: Validator, parts: Sequence[Candidate]) -> Candidate:
     """One candidate calibrated, or several stacked, from their out-of-fold scores."""
     data, settings = validator.data, validator.data.settings.finals
     dev, scores = data.split.dev, np.column_stack([part.scores for part in parts])  # type: ignore[misc]
-    decision = fit_decision(scores[dev], data.labels[dev], settings)
-    used = [at for at, weight in enumerate(decision.weights) if weight]
-    recipe = Recipe(
-        members=tuple(parts[at].member for at in used),
-        decision=decision.changed(weights=tuple(decision.weights[at] for at in used)),
-    )
-    margins = cross_fitted(scores[:, used], data.labels, data.split.folds, settings)
+    decision = fit_decision(scores[dev], data.labels[dev], settings, data.screened_at(dev))
+    recipe = Recipe.decided([part.member for part in parts], decision)
+    used = np.flatnonzero(decision.weights)
+    margins = cross_fitted(scores[:, used], data)
     metrics = validator.metrics(margins) | validator.size(recipe.blocks)
     metrics["runtime_s"] = sum(parts[at].metrics["runtime_s"] for at in used)
     if data.settings.subsets.test_every_run:
-        log_odds = scores[data.split.test] @ decision.weights + decision.bias
-        flagged = expit(log_odds) >= decision.threshold
+        flagged = expit(decision.log_odds(scores[data.split.test])) >= decision.threshold
         metrics["test_f1"] = f1_score(data.labels[data.split.test], flagged)
     planned = parts[0] if len(parts) == 1 else Candidate(STUDY, "", recipe)
     return replace(planned, recipe=recipe, metrics=metrics)
 
 
 def _score(data: Data, planned: Candidate) -> list[Candidate]:
-    validator, dev, held_out = Validator(data), data.split.dev, data.split.test
+    validator, held_out = Validator(data), data.split.test
+    dev = data.read_by(planned.member, data.split.dev)
 
     def ranking_quality(scores: np.ndarray) -> float:
         # The threshold comes later, and F1 is too jagged to tune on with few trials.

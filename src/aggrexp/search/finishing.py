@@ -9,23 +9,29 @@ from scipy.special import expit, logit
 from aggrexp.batching import batches
 from aggrexp.encoders.catalogue import short_name
 from aggrexp.encoders.fetching import encoder_labels
+from aggrexp.models.band import EVERYTHING, Band
 from aggrexp.models.detector import BATCH_CHARACTERS, Detector, OutOfFold
-from aggrexp.models.fitting import Fitter
 from aggrexp.models.member import FittedMember
 from aggrexp.models.recipe import Member, Recipe
-from aggrexp.models.safeguards import EVERYTHING, LONGEST_EXAMINED, Safeguards, Scored
+from aggrexp.models.safeguards import (
+    GROUP_ATTACK,
+    LONGEST_EXAMINED,
+    PLAIN_THREAT,
+    Safeguards,
+    Scored,
+)
 from aggrexp.models.scorers import BoostedScorer
-from aggrexp.search.cascade import choose_band, choose_floors, choose_handicap
+from aggrexp.search.cascade import allows_a_band, choose_band, choose_floors, choose_handicap
 from aggrexp.search.choice import serving_cost
-from aggrexp.search.crossval import Validator
+from aggrexp.search.crossval import FoldFitter, Validator
 from aggrexp.search.data import WHOLE, Data
 from aggrexp.search.decision import best_cut, cut_for_f1, fit_decision
 from aggrexp.search.finalists import NGRAMS
 from aggrexp.search.pretrained import fit_taught_heads
 from aggrexp.search.rankings import rank_features
 from aggrexp.search.runner import Task
+from aggrexp.search.screening import fit_alarms, screened
 from aggrexp.search.workspace import Workspace
-from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
 
 
@@ -42,13 +48,9 @@ def finish(
     # The safeguards are set around the threshold for F1. A target moves the threshold at the end.
     for_f1 = settings.model_copy(update={"precision": None, "recall": None})
     labels = data.labels[dev]
-    decision = fit_decision(scores[dev, :count], labels, for_f1)
-    used = [at for at, weight in enumerate(decision.weights) if weight]
-    log_odds = scores[dev, :count] @ decision.weights + decision.bias
-    recipe = Recipe(
-        members=tuple(recipe.members[at] for at in used),
-        decision=decision.changed(weights=tuple(decision.weights[at] for at in used)),
-    )
+    decision = fit_decision(scores[dev, :count], labels, for_f1, data.screened_at(dev))
+    log_odds = decision.log_odds(scores[dev, :count], data.screened_at(dev))
+    recipe, used = Recipe.decided(recipe.members, decision), np.flatnonzero(decision.weights)
     safeguards = None
     if work.reader:
         safeguards = _safeguards(work, recipe, encoders, scores[dev, count:], log_odds)
@@ -72,6 +74,10 @@ def finish(
     if safeguards:
         scored = list(_scored_out_of_fold(work, detectors))
         safeguards = _with_floors(safeguards, scored, labels)
+        if (quieter := _without_idle_alarms(safeguards)) != safeguards:
+            safeguards = quieter
+            detectors[WHOLE] = replace(detector, safeguards=quieter)
+            scored = list(_scored_out_of_fold(work, detectors))
         log_odds = np.concatenate([some.worst(some.floored(safeguards)) for some in scored])
         examined = np.concatenate([some.worst(some.examined) for some in scored])
     has_target = settings.precision or settings.recall
@@ -94,7 +100,8 @@ def held_out_log_odds(work: Workspace, detector: Detector) -> np.ndarray:
 def _read(work: Workspace, members: Sequence[Member]) -> Data:
     blocks = [block for member in members for block in member.blocks]
     rankings = sorted({block.name for block in blocks if block.features and block.name})
-    return rank_features(work.runner, work.taught().read(blocks), rankings)[0]
+    work = screened(work) if any(member.is_screened for member in members) else work.taught()
+    return rank_features(work.runner, work.read(blocks), rankings)[0]
 
 
 def _fit_folds(
@@ -115,12 +122,11 @@ def _fit_folds(
 def _fit_fold(
     data: Data, fold: int, members: Sequence[Member]
 ) -> tuple[list[FittedMember], np.ndarray | None]:
-    raw, valid = Validator(data).raw, data.rows(fold)[1]
-    fitter = Fitter(raw, data.labels, data.training_rows(fold), data.settings, data.half_rows(fold))
+    fitter = FoldFitter(Validator(data), fold, data.training_rows(fold))
+    fitted = list(map(fitter.fit, members))
     if fold == WHOLE:
-        return [_for_serving(fitter.fit(member)) for member in members], None
-    fitted = [fitter.fit(data.in_fold(member, fold)) for member in members]
-    return fitted, np.column_stack([part.score(lambda b: raw(b)[valid]) for part in fitted])
+        return list(map(_for_serving, fitted)), None
+    return fitted, np.column_stack(list(map(fitter.score, fitted)))
 
 
 def _for_serving(fitted: FittedMember) -> FittedMember:
@@ -133,25 +139,25 @@ def _safeguards(
     work: Workspace,
     recipe: Recipe,
     encoders: Sequence[str],
-    screened: np.ndarray,
+    screen_scores: np.ndarray,
     log_odds: np.ndarray,
 ) -> Safeguards:
-    """All but the floors. `screened` has a column if there is a screen, and otherwise none."""
+    """All but the floors. `screen_scores` has a column if there is a screen, and otherwise none."""
     assert work.reader and recipe.decision
     dev, settings = work.data.split.dev, work.data.settings
     labels, comments = work.data.labels[dev], [work.comments[row] for row in dev]
     cut = float(logit(recipe.decision.threshold))
     promised = best_cut(log_odds, labels, settings.finals)
-    safeguards = Safeguards(band=(cut, cut))
-    if screened.size:
-        calibrated = fit_decision(screened, labels, settings.finals)
-        slope, bias = calibrated.weights[0], calibrated.bias
-        lengths = np.minimum(list(map(len, comments)), LONGEST_EXAMINED)
-        loss = settings.finals.cascade_loss
-        band = choose_band(slope * screened[:, 0] + bias, log_odds, cut, labels, lengths, loss)
-        # The band must also reach the threshold that a promised precision or recall will get.
+    safeguards = Safeguards(band=Band(thresholds=(cut, cut)))
+    if screen_scores.size:
+        calibrated, band = fit_decision(screen_scores, labels, settings.finals), EVERYTHING
+        if allows_a_band(labels, settings.finals):
+            lengths = np.minimum(list(map(len, comments)), LONGEST_EXAMINED)
+            loss = settings.finals.cascade_loss
+            band = choose_band(calibrated.log_odds(screen_scores), log_odds, cut, lengths, loss)
         if band != EVERYTHING:
-            band = band[0] + min(promised - cut, 0), band[1] + max(promised - cut, 0)
+            band = band.changed(thresholds=(min(cut, promised), max(cut, promised)))
+        slope, bias = calibrated.weights[0], calibrated.bias
         safeguards = Safeguards(band=band, screen_slope=slope, screen_bias=bias)
     safeguards = safeguards.changed(handicap=choose_handicap(log_odds, promised, labels))
 
@@ -163,10 +169,8 @@ def _safeguards(
         if work.reader.language == ENGLISH and settings.finals.teaching:
             taught = fit_taught_heads(work, general)
             safeguards = safeguards.changed(heads=(*safeguards.heads, *taught), taught=taught)
-    if work.reader.language == ENGLISH and (general or screened.size):
-        normalized = map(work.reader.normalized, comments)
-        alarms = Alarms.fit(work.reader.lexicons, settings.text.lexicons.hostile, normalized)
-        safeguards = safeguards.changed(alarms=alarms)
+    if work.reader.language == ENGLISH and (general or screen_scores.size):
+        safeguards = safeguards.changed(alarms=fit_alarms(work))
     return safeguards
 
 
@@ -193,3 +197,14 @@ def _with_floors(safeguards: Safeguards, scored: list[Scored], labels: np.ndarra
     level = cut_for_f1(log_odds, labels)
     floors = choose_floors(safeguards.heads, heads, log_odds >= level, labels)
     return safeguards.changed(floors=floors, floor_level=level)
+
+
+def _without_idle_alarms(safeguards: Safeguards) -> Safeguards:
+    """An alarm is not worth its time once the labels have overruled the floor that it serves."""
+    if not safeguards.general:
+        return safeguards
+    promises = not {"threat", PLAIN_THREAT}.isdisjoint(safeguards.floors)
+    return safeguards.changed(
+        alarms=replace(safeguards.alarms, promises=promises),
+        guards_groups=GROUP_ATTACK in safeguards.floors or GROUP_ATTACK not in safeguards.heads,
+    )

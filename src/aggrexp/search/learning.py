@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
-from aggrexp.config import Settings
 from aggrexp.models.recipe import Member, Recipe
 from aggrexp.search.crossval import Validator
 from aggrexp.search.data import Data
@@ -49,13 +48,13 @@ def learning_curve(runner: Runner, data: Data, recipe: Recipe) -> LearningCurve 
     if any(scores is None for scores in found.values()):
         return None
 
-    labels = data.labels[np.concatenate([data.rows(fold)[1] for fold in folds])]
+    rows = np.concatenate([data.rows(fold)[1] for fold in folds])
     points = []
     for share in shares:
         scores = np.vstack([found[fold, share] for fold in folds])
-        if np.isfinite(scores).all():
+        if not any(np.isnan(found[fold, share]).all() for fold in folds):
             count = round(np.mean([len(_share_of(data, fold, share)) for fold in folds]))
-            points.append({"labels": count} | _measured(scores, labels, data.settings))
+            points.append({"labels": count} | _measured(scores, rows, data))
     gain = gain_from_doubling(points) if len(points) >= _FEWEST_POINTS else None
     return LearningCurve(points, gain, _sentence(gain))
 
@@ -71,7 +70,7 @@ def gain_from_doubling(points: list[dict[str, float]]) -> float:
 def _sentence(gain: float | None) -> str:
     if gain is None:
         return (
-            "There are too few labels for a learning curve, so twice as many would probably "
+            "There are too few labels to draw a learning curve. With so few, more would probably "
             "help. `aggrexp review --pool FILE` picks the comments to label."
         )
     if gain < _NOTICEABLE:
@@ -90,7 +89,8 @@ def _folds_to_use(data: Data, recipe: Recipe) -> list[int]:
         return [0]  # Such a member fine-tunes a network in every fit.
     of_folds = [data.labels[valid] for _, valid in data.split.folds]
     scored = np.cumsum([min(labels.sum(), (~labels).sum()) for labels in of_folds])
-    return list(range(len(scored)))[: 1 + int((scored < _RARE_ROWS_TO_SCORE).sum())]
+    last = min(int(np.searchsorted(scored, _RARE_ROWS_TO_SCORE)), len(scored) - 1)
+    return list(range(last + 1))
 
 
 def _share_of(data: Data, fold: int, share: float) -> np.ndarray:
@@ -114,11 +114,12 @@ def _scores_with(data: Data, fold: int, share: float, members: tuple[Member, ...
         return np.full((len(data.rows(fold)[1]), len(members)), np.nan)
 
 
-def _measured(scores: np.ndarray, labels: np.ndarray, settings: Settings) -> dict[str, float]:
+def _measured(scores: np.ndarray, rows: np.ndarray, data: Data) -> dict[str, float]:
     """Each point has the stack and the threshold that suit it, for the best F1."""
-    no_target = settings.finals.model_copy(update={"precision": None, "recall": None})
-    decision = fit_decision(scores, labels, no_target)
-    log_odds = scores @ decision.weights + decision.bias
+    no_target = data.settings.finals.model_copy(update={"precision": None, "recall": None})
+    labels, screened = data.labels[rows], data.screened_at(rows)
+    decision = fit_decision(scores, labels, no_target, screened)
+    log_odds = decision.log_odds(scores, screened)
     return {
         "f1": f1_score(labels, expit(log_odds) >= decision.threshold),
         "roc_auc": roc_auc(labels, log_odds),

@@ -11,22 +11,24 @@ from aggrexp.corpus.wiki import is_wiki
 from aggrexp.encoders.catalogue import MULTILINGUAL, encoder_named
 from aggrexp.encoders.fetching import encoder_labels, fetch_encoder
 from aggrexp.errors import AggrexpError
-from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_THREAT
+from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.search.data import Data
 from aggrexp.search.metrics import roc_auc
 from aggrexp.search.workspace import Workspace
-from aggrexp.text.comments import as_read
+from aggrexp.text.comments import MAX_COMMENT_CHARS, as_read
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.teaching import attack_sentences, calm_sentences, filled
 
 _TAUGHT_C = 0.01
 """A strong penalty, as there are only a few hundred different sentences."""
-_CALM_FOR_THREATS = 100
-"""Some talk of other things, without making threats a rare class."""
+_CALM_BESIDES = 100
+"""Some talk of other things, without making threats or insults a rare class."""
 _FEW_LABELS = 50
 """Of the rarer class. Picked comments lie near the threshold, so half of them count."""
 _NEARLY_PERFECT = 0.98
 """A ROC AUC that people's disagreement rules out on comments that a network has not seen."""
+_ROWS_FOR_DOUBTS = 150
+"""Of each class, which gives such an AUC to about 0.01."""
 
 
 def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -> list[str]:
@@ -59,12 +61,17 @@ def favourite(encoders: Sequence[str], data: Data) -> str | None:
     return next(filter(encoder_labels, encoders), None)
 
 
-def doubts_about(encoders: Sequence[str], data: Data) -> Iterator[str]:
+def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
     """A warning for each general detector that seems to know these comments already."""
-    dev = data.split.dev
+    labels = work.data.labels
+    rows = np.random.default_rng(work.data.settings.seed).permutation(work.data.split.dev)
+    rows = np.r_[rows[labels[rows]][:_ROWS_FOR_DOUBTS], rows[~labels[rows]][:_ROWS_FOR_DOUBTS]]
     for name in filter(encoder_labels, encoders):
-        heads = EncoderBlock(name=name).raw(data.inputs)[dev, : len(encoder_labels(name))]
-        auc = max(roc_auc(data.labels[dev], logits) for logits in heads.T)
+        assert work.reader
+        block = EncoderBlock(name=name, refined=True)
+        inputs = work.reader.read([work.comments[row][:MAX_COMMENT_CHARS] for row in rows], [block])
+        heads = block.raw(inputs)[:, : len(encoder_labels(name))]
+        auc = max(roc_auc(labels[rows], logits) for logits in heads.T)
         if auc >= _NEARLY_PERFECT:
             yield (
                 f"{name} alone is nearly perfect here (ROC AUC {auc:.3f}). If it was trained on "
@@ -79,7 +86,8 @@ def fit_taught_heads(work: Workspace, general: str) -> dict[str, tuple[float, ..
     calm = calm_sentences(work.data.settings.text.lexicons.calm)
     lessons = {
         GROUP_ATTACK: (attack_sentences(), calm),
-        PLAIN_THREAT: (filled("threats"), [*filled("not-threats"), *calm[:_CALM_FOR_THREATS]]),
+        PLAIN_THREAT: (filled("threats"), [*filled("not-threats"), *calm[:_CALM_BESIDES]]),
+        PLAIN_INSULT: (filled("insults"), [*filled("not-insults"), *calm[:_CALM_BESIDES]]),
     }
     block, heads = EncoderBlock(name=general, refined=True), {}
     for head, (examples, others) in lessons.items():

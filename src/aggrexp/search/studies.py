@@ -20,6 +20,7 @@ from aggrexp.search.preprocessings import measure_densities, study_blocks, study
 from aggrexp.search.pretrained import available_encoders, doubts_about
 from aggrexp.search.rankings import rank_features
 from aggrexp.search.sampling import within_max_rows
+from aggrexp.search.screening import screened
 from aggrexp.search.subsets import study_subsets
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.language import ENGLISH, language_name
@@ -105,21 +106,20 @@ class Studies:
     def _finals(self, work: Workspace) -> Iterator[Candidate]:
         _refuse_if_all_failed(self.candidates)
         columns = [] if self.features is None else list(self.features.columns)
+        self._work = screened(self._work) if self.encoders else self._work.taught()
         self.encoders = [name for name in self.encoders if self._encoded_in_time(name)]
         has_text = work.reader is not None
         planned = plan_finals(self.candidates, work.data.settings, columns, has_text, self.encoders)
         # Without a deadline: what is left to read is quick, and the finals need it.
-        read = self._work.taught().read([block for each in planned for block in each.recipe.blocks])
+        read = self._work.read([block for each in planned for block in each.recipe.blocks])
         self.data = replace(read, rankings=self.data.rankings)
-        for doubt in doubts_about(self.encoders, self.data):
+        for doubt in doubts_about(self.encoders, self._work):
             self.warn(doubt)
         return study_finals(self._until(1).runner, self.data, planned)
 
     def _encoded_in_time(self, encoder: str) -> bool:
         try:
-            self._until(1 - _KEPT_FOR_FITTING).taught().read(
-                [EncoderBlock(name=encoder, refined=True)]
-            )
+            self._until(1 - _KEPT_FOR_FITTING).read([EncoderBlock(name=encoder, refined=True)])
         except OutOfTime:
             self.warn(f"The time budget left out the {encoder} finalists.")
             return False

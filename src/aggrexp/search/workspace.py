@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from aggrexp.blocks.base import Block, Inputs
+from aggrexp.blocks.base import Block
 from aggrexp.blocks.reader import Reader
 from aggrexp.cache import CommentCache, digest
 from aggrexp.config import Settings
@@ -23,7 +23,7 @@ from aggrexp.text.teaching import ALL_CALM, attack_sentences, calm_sentences, fi
 from aggrexp.text.word_lists import read_words
 from aggrexp.workers import Workers, start_workers
 
-METHOD_VERSION = 5
+METHOD_VERSION = 6
 """Raise it with any change to the code that can change a candidate's scores or the winner."""
 _SENTENCES_PER_LABEL = 2
 """More teaching sentences than this would drown a few labels."""
@@ -41,9 +41,18 @@ class Workspace:
     languages: tuple[str, ...] = ()
 
     def read(self, blocks: Collection[Block]) -> Data:
-        inputs: Inputs = {"features": self.corpus.features}
-        if self.reader:
-            inputs = self.reader.read([text[:MAX_COMMENT_CHARS] for text in self.comments], blocks)
+        if self.reader is None:
+            return replace(self.data, inputs={"features": self.corpus.features})
+        comments, passed_on = (
+            [text[:MAX_COMMENT_CHARS] for text in self.comments],
+            self.data.passed_on,
+        )
+        if passed_on is None:
+            return replace(self.data, inputs=self.reader.read(comments, blocks))
+        inputs = self.reader.read(comments, [block for block in blocks if not block.is_screened])
+        # A row that is not passed on is read as an empty comment, and is never used.
+        comments = [text if is_on else "" for text, is_on in zip(comments, passed_on, strict=True)]
+        inputs |= self.reader.read(comments, [block for block in blocks if block.is_screened])
         return replace(self.data, inputs=inputs)
 
     def until(self, deadline: float | None) -> Self:
@@ -99,7 +108,7 @@ def fingerprint(corpus: Corpus, settings: Settings) -> str:
         files = settings.text.lexicons
         resources = [reader.version, *map(encoder_version, settings.finals.encoders)]
         resources += [*calm_sentences(files.calm), *attack_sentences()]
-        resources += [*filled("threats"), *filled("not-threats")]
+        resources += map(filled, ["threats", "not-threats", "insults", "not-insults"])
         resources += [*sorted(read_words("hostile", files.hostile))]
     return digest(corpus.digest, settings.decisive(), METHOD_VERSION, *resources)
 

@@ -22,7 +22,7 @@ _PROMISE = re.compile(
 )
 _REACH = 4
 """How many words may stand between a hostile word and the one that it is aimed at."""
-_FAMILIAR_FROM = 20
+_FAMILIAR_FROM = 10
 """From this many training comments on, the n-grams know what a word means on this site."""
 
 
@@ -34,6 +34,8 @@ class Alarms:
     groups: frozenset[str] = frozenset()
     familiar: frozenset[str] = frozenset()
     """The hostile words that raise an alarm only where they are aimed at the reader."""
+    promises: bool = True
+    """Whether the form of a threat raises one."""
 
     @classmethod
     def fit(cls, lexicons: Lexicons, hostile: Path | None, normalized: Iterable[str]) -> Self:
@@ -56,7 +58,7 @@ class Alarms:
             nearby = words[max(at - _REACH, 0) : at + _REACH + 1]
             if term not in self.familiar or not _ADDRESSED.isdisjoint(nearby):
                 return True
-        return bool(_PROMISE.search(normalized))
+        return self.promises and bool(_PROMISE.search(normalized))
 
 
 def _find(terms: frozenset[str], words: list[str]) -> Iterator[tuple[int, str]]:

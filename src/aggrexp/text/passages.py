@@ -10,7 +10,14 @@ _RUNS = (1, 2, 3)
 """A passage is this many sentences in a row, as abuse often takes more than one."""
 _LARGEST_SHARE = 0.6
 """Sentences that make up more of their comment than this say nothing that the whole does not."""
-_SENTENCE = re.compile(r"""\S.*?(?:[.!?]["')\]]*(?=\s)|[。！？]|$)""", re.MULTILINE)
+_OPENERS = "What|Why|How|Who|Where|Do|Does|Did|Are|Is|Have|Would|Can|You|Your|Ur|U|Hey|The|This"
+_ENDS = (
+    r"""[.!?]["')\]]*(?=\s)|[。！？]|$""",
+    r"""(?<=\S)["”](?=\s+["“A-Z])""",  # a quotation, before a capital or another one
+    r"[:;=]-?[()\[\]DPp]+(?=\s)",  # a smiley, which is the full stop of chat
+    rf"(?<=\S)(?= (?:{_OPENERS})(?:'\w+)? [a-z])",  # no mark at all, but a new start
+)
+_SENTENCE = re.compile(rf"\S.*?(?:{'|'.join(_ENDS)})", re.MULTILINE)
 _LONGEST_SENTENCE = 160
 # Text without punctuation is cut about every twelve words; at a space, if there is one.
 _PART = re.compile(r"\S.{0,70}(?=\s|$)|\S{1,70}")

@@ -7,13 +7,13 @@ import importlib.util
 import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
-from threadpoolctl import ThreadpoolController
 
+from aggrexp.blas import one_blas_thread
 from aggrexp.errors import AggrexpError
 from aggrexp.paths import cache_folder
 from aggrexp.progress import log
@@ -76,14 +76,8 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
 
 
 def annotate(nlp: "Language", texts: list[str]) -> list["Doc"]:
-    """One batch, on one thread: its matrices are small, and idle BLAS threads spin."""
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         return list(nlp.pipe(texts, batch_size=len(texts)))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 @lru_cache(maxsize=8)

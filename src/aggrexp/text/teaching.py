@@ -15,7 +15,7 @@ from aggrexp.text.word_lists import key, list_lines
 
 T = TypeVar("T")
 
-ALL_CALM = 700
+ALL_CALM = 740
 """So many calm sentences use every pattern and every group."""
 SLOTS = ("adjective", "person", "people", "others", "name")
 # With a single filling, a user's pattern would teach about one group alone.
