@@ -48,7 +48,7 @@ finals:
   fine_tune: false    # also fine-tune one of the encoders, as the preset best does
   teaching: true      # also train on model-written sentences about groups, people and threats
   cascade_loss: 0.005 # the F1 that may go for speed; at 0 the encoders read every comment
-  trials: 12          # trials for the weights and the penalty of the joined model
+  trials: 9           # trials for the weights and the penalty of the joined model
   exact_max_rows: 10000  # above this many rows, an RBF SVM uses 1,024 landmarks, not SVC
   precision: null     # set the threshold for this precision, not for the best F1
   recall: null        # or for this recall

@@ -29,7 +29,7 @@ def test_the_doubtful_rows_are_passed_on_and_no_held_out_one():
         data = screening.screened(work).data
     dev, passed_on = data.split.dev, data.passed_on[data.split.dev]
     is_wrong = (data.screened[dev] >= 0) != data.labels[dev]
-    assert 0.2 < passed_on.mean() < 0.5 and not data.passed_on[data.split.test].any()
+    assert 0.15 < passed_on.mean() < 0.5 and not data.passed_on[data.split.test].any()
     assert is_wrong[passed_on].mean() > 2 * is_wrong[~passed_on].mean()
 
 

@@ -64,9 +64,9 @@ def test_a_users_lines_are_all_added(tmp_path, sentences, encoding):
     lines = ["# ours", "Goths are nice, café owners too", "", "A smile :-} {", "{People} knit."]
     file.write_bytes("\r\n".join(lines).encode(encoding))
     extended = calm_sentences(file)
-    assert extended[:702] == [*sentences, lines[1], lines[3]]
-    assert len(extended[702:]) >= 6
-    assert all(re.fullmatch(r"[A-Z][\w -]+ knit\.", text) for text in extended[702:])
+    assert extended[:742] == [*sentences, lines[1], lines[3]]
+    assert len(extended[742:]) >= 6
+    assert all(re.fullmatch(r"[A-Z][\w -]+ knit\.", text) for text in extended[742:])
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def assess(validator: Validator, parts: Sequence[Candidate]) -> Candidate:
     dev, scores = data.split.dev, np.column_stack([part.scores for part in parts])  # type: ignore[misc]
     decision = fit_decision(scores[dev], data.labels[dev], settings, data.screened_at(dev))
     recipe = Recipe.decided([part.member for part in parts], decision)
-    used = np.flatnonzero(decision.weights)
+    used = np.flatnonzero(decision.weights).tolist()
     margins = cross_fitted(scores[:, used], data)
     metrics = validator.metrics(margins) | validator.size(recipe.blocks)
     metrics["runtime_s"] = sum(parts[at].metrics["runtime_s"] for at in used)

@@ -17,8 +17,8 @@ from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES
 
-_SHARE_PASSED_ON, _FEWEST_CHARACTERS = 0.3, 400_000
-"""Of the development rows' text. Reading all of it gained under 0.005 F1 on three corpora."""
+_SHARE_PASSED_ON, _FEWEST_CHARACTERS = 0.2, 320_000
+"""Of the development rows' text. Reading all of it gains up to 0.01 F1, in thrice the time."""
 
 
 def screened(work: Workspace) -> Workspace:

@@ -108,7 +108,8 @@ def fingerprint(corpus: Corpus, settings: Settings) -> str:
         files = settings.text.lexicons
         resources = [reader.version, *map(encoder_version, settings.finals.encoders)]
         resources += [*calm_sentences(files.calm), *attack_sentences()]
-        resources += map(filled, ["threats", "not-threats", "insults", "not-insults"])
+        for name in ("threats", "not-threats", "insults", "not-insults"):
+            resources += filled(name)
         resources += [*sorted(read_words("hostile", files.hostile))]
     return digest(corpus.digest, settings.decisive(), METHOD_VERSION, *resources)
 
