@@ -108,6 +108,10 @@ class FinalSettings(Section):
             raise ValueError("one threshold can promise a precision or a recall, so set only one")
         return self
 
+    def without_target(self) -> Self:
+        """With the threshold set for the best F1."""
+        return self.model_copy(update={"precision": None, "recall": None})
+
 
 class NeuralSettings(Section):
     epochs: PositiveInt

@@ -7,7 +7,6 @@ from aggrexp.text.language import (
     clear_language,
     corpus_language,
     corpus_languages,
-    is_written_without_spaces,
     language_name,
 )
 
@@ -77,7 +76,6 @@ def test_a_corpus_has_a_main_language_or_is_mixed(comments, language, languages)
     assert corpus_languages(comments) == languages
 
 
-def test_names_and_scripts():
+def test_names():
     assert language_name("de") == "German"
     assert language_name("xx") == "xx"
-    assert [code for code in SENTENCES if is_written_without_spaces(code)] == ["zh", "ja", "th"]

@@ -12,6 +12,7 @@ from aggrexp.corpus.load import SAMPLE_NOTE
 from aggrexp.encoders.catalogue import short_name
 from aggrexp.models.detector import Detector
 from aggrexp.models.policy import precision_holds_for
+from aggrexp.models.safeguards import PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.models.speed import batch_ms, single_ms
 from aggrexp.report.publish import plain_markdown
 from aggrexp.text.language import ENGLISH, language_name
@@ -100,7 +101,8 @@ def _floor_lines(detector: Detector) -> Iterator[str]:
         return
     name = f"`{short_name(general)}`"
     if floors:
-        found = ", ".join(FLOOR_HEADS.get(head, head) for head in floors)
+        names = FLOOR_HEADS | {PLAIN_THREAT: "veiled threats", PLAIN_INSULT: "mild insults"}
+        found = ", ".join(names[head] for head in floors)
         yield f"- Floors that stand, so that what {name} is sure of scores high: {found}."
     if overruled := overruled_heads(detector):
         found = ", ".join(FLOOR_HEADS[head] for head in overruled)

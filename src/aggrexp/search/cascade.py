@@ -10,7 +10,7 @@ from scipy.stats import beta
 from aggrexp.config import FinalSettings
 from aggrexp.models.band import EVERYTHING, Band, narrowing
 from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
-from aggrexp.search.metrics import f1_score
+from aggrexp.search.metrics import f1_score, rarer_class_size
 
 _FEWEST_FOR_A_BAND = 100
 """With fewer rows of a class, n-grams have learnt too little to settle anything."""
@@ -33,7 +33,7 @@ _ANOTHER_TASK = 0.15
 
 
 def allows_a_band(labels: np.ndarray, settings: FinalSettings) -> bool:
-    return settings.cascade_loss > 0 and min(labels.sum(), (~labels).sum()) >= _FEWEST_FOR_A_BAND
+    return settings.cascade_loss > 0 and rarer_class_size(labels) >= _FEWEST_FOR_A_BAND
 
 
 def choose_band(

@@ -7,6 +7,7 @@ from aggrexp.blocks.base import by_source
 from aggrexp.config import FinalSettings
 from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.recipe import Recipe
+from aggrexp.search.analysis import standard_error
 from aggrexp.search.candidate import Candidate
 
 TIE = 0.005
@@ -30,7 +31,7 @@ def choose_subset(results: Sequence[Candidate]) -> Candidate:
 
 def within_noise(results: Sequence[Candidate], folds: int) -> list[Candidate]:
     """Those within one standard error of the first, which is the best."""
-    error = results[0].metrics["f1_std"] / (folds - 1) ** 0.5
+    error = standard_error(results[0].metrics, folds)
     return [result for result in results if result.f1 >= results[0].f1 - error]
 
 

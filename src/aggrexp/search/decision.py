@@ -10,8 +10,14 @@ from aggrexp.config import FinalSettings
 from aggrexp.models.recipe import Decision
 from aggrexp.models.solvers.newton import fit_logistic
 from aggrexp.search.data import Data
+from aggrexp.search.metrics import rarer_class_size
 
 _LEAST_WEIGHT = 1e-3
+_SUREST = 30
+"""In log-odds. Beyond this, a probability rounds to 0 or 1."""
+_CUTS_TRIED, _FURTHEST_CUT = 400, 8
+_SMOOTHING = 0.7
+"""The width of the smoothing falls with the fifth root of the rows, as in Silverman's rule."""
 
 
 def fit_decision(
@@ -30,12 +36,12 @@ def fit_decision(
 def _stacked(scores: np.ndarray, labels: np.ndarray) -> Decision:
     mean, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
     standard = (scores - mean) / spread
-    signs, costs = 2.0 * labels - 1, np.ones(len(labels))
+    signs, ones = 2.0 * labels - 1, np.ones(len(labels))
     kept, weights = list(range(scores.shape[1])), np.zeros(scores.shape[1])
     while True:
-        design = np.column_stack([standard[:, kept], costs])
+        design = np.column_stack([standard[:, kept], ones])
         penalty = np.diag([*np.ones(len(kept)), 1e-6])
-        solution, _ = fit_logistic(design, signs, costs, penalty, tolerance=1e-8)
+        solution, _ = fit_logistic(design, signs, ones, penalty, tolerance=1e-8)
         if len(kept) == 1 or solution[:-1].min() > 0:
             break
         # A member that counts against its own verdict is fitting noise, so it is left out.
@@ -64,14 +70,14 @@ def best_cut(log_odds: np.ndarray, labels: np.ndarray, settings: FinalSettings) 
     else:
         reachable = min(settings.precision or 0, precision[:-1].max())
         at = np.flatnonzero(precision[:-1] >= reachable)[0]
-    return float(np.clip(cuts[at] - 1e-7, -30, 30))
+    return float(np.clip(cuts[at] - 1e-7, -_SUREST, _SUREST))  # Just below, so that it is in.
 
 
 def cut_for_f1(log_odds: np.ndarray, labels: np.ndarray) -> float:
     """The peak of the smoothed F1 curve. The raw curve's peak is mostly noise."""
-    edges = np.histogram_bin_edges(np.clip(log_odds, -8, 8), 400)
+    edges = np.histogram_bin_edges(np.clip(log_odds, -_FURTHEST_CUT, _FURTHEST_CUT), _CUTS_TRIED)
     centres = (edges[:-1] + edges[1:]) / 2
-    width = min(log_odds.std() + 1e-9, 1) * 0.7 * min(labels.sum(), (~labels).sum()) ** -0.2
+    width = min(log_odds.std() + 1e-9, 1) * _SMOOTHING * rarer_class_size(labels) ** -0.2
     above = expit((centres - centres[:, None]) / width)
     bins = np.clip(np.digitize(log_odds, edges) - 1, 0, len(centres) - 1)
     flagged, caught = (above @ np.bincount(bins, w, len(centres)) for w in (None, labels))

@@ -7,16 +7,14 @@ import numpy as np
 
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.blocks.reader import Reader
-from aggrexp.models.fitting import Fitter
 from aggrexp.models.member import FittedMember
 from aggrexp.models.pretrained import PretrainedDetector
 from aggrexp.models.recipe import Member
-from aggrexp.search.crossval import Validator
-from aggrexp.search.data import WHOLE, Data
+from aggrexp.search.data import WHOLE
 from aggrexp.search.decision import fit_decision
 from aggrexp.search.finalists import NGRAMS
+from aggrexp.search.folds import fit_folds
 from aggrexp.search.picking import Judge, LogOdds
-from aggrexp.search.runner import Task
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.comments import MAX_COMMENT_CHARS, as_read
 
@@ -40,12 +38,7 @@ def fitted_opinions(work: Workspace, encoders: Sequence[str]) -> Opinions:
     assert work.reader
     members = (NGRAMS, joined_member(encoders)) if encoders else (NGRAMS,)
     data = work.taught().read(members[-1].blocks)
-    tasks = [Task(_fit, (fold, members)) for fold in (WHOLE, *range(len(data.split.folds)))]
-    found = {task.arguments[0]: result for task, result in work.runner.run("Fitting", data, tasks)}
-    fitted, scores = found.pop(WHOLE), np.empty((len(data.labels), len(members)))
-    for fold, of_fold in found.items():
-        scores[data.rows(fold)[1]] = of_fold
-
+    fitted, scores = fit_folds(work.runner, data, members)
     dev, reader = data.split.dev, work.reader
 
     def calibrated(at: int) -> tuple[np.ndarray, LogOdds]:
@@ -53,7 +46,7 @@ def fitted_opinions(work: Workspace, encoders: Sequence[str]) -> Opinions:
         slope, bias = decision.weights[0], decision.bias
         return (
             slope * scores[dev, at] + bias,
-            lambda texts: slope * _score(fitted[at], reader, texts) + bias,
+            lambda texts: slope * _score(fitted[WHOLE][at], reader, texts) + bias,
         )
 
     (_, glance), (log_odds, examine) = calibrated(0), calibrated(-1)
@@ -70,14 +63,6 @@ def pretrained_judge(reader: Reader) -> Judge:
         return np.array([0 if alarms.ring(reader.normalized(t)) else -1 for t in _cut(texts)])
 
     return Judge(glance, detector.log_odds)
-
-
-def _fit(data: Data, fold: int, members: Sequence[Member]) -> list[FittedMember] | np.ndarray:
-    """The members fitted on the whole development set, or their scores of one fold."""
-    validator, rows = Validator(data), data.training_rows(fold)
-    if fold == WHOLE:
-        return list(map(Fitter(validator.raw, data.labels, rows, data.settings).fit, members))
-    return np.column_stack(list(map(validator.scorer_for(fold, rows), members)))
 
 
 def _score(fitted: FittedMember, reader: Reader, texts: list[str]) -> np.ndarray:

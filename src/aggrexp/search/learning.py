@@ -11,7 +11,7 @@ from aggrexp.search.crossval import Validator
 from aggrexp.search.data import Data
 from aggrexp.search.decision import fit_decision
 from aggrexp.search.finalists import without_fine_tuning
-from aggrexp.search.metrics import f1_score, roc_auc
+from aggrexp.search.metrics import f1_score, rarer_class_size, roc_auc
 from aggrexp.search.runner import Runner, Task
 
 SHARES = (0.125, 0.25, 0.5, 1.0)
@@ -88,7 +88,7 @@ def _folds_to_use(data: Data, recipe: Recipe) -> list[int]:
     if any(block.kind == "text" for block in recipe.blocks):
         return [0]  # Such a member fine-tunes a network in every fit.
     of_folds = [data.labels[valid] for _, valid in data.split.folds]
-    scored = np.cumsum([min(labels.sum(), (~labels).sum()) for labels in of_folds])
+    scored = np.cumsum([rarer_class_size(labels) for labels in of_folds])
     last = min(int(np.searchsorted(scored, _RARE_ROWS_TO_SCORE)), len(scored) - 1)
     return list(range(last + 1))
 
@@ -102,7 +102,7 @@ def _share_of(data: Data, fold: int, share: float) -> np.ndarray:
 
 def _is_enough(data: Data, fold: int, share: float) -> bool:
     labels = data.labels[_share_of(data, fold, share)]
-    return min(labels.sum(), (~labels).sum()) >= _FEWEST_OF_A_CLASS
+    return rarer_class_size(labels) >= _FEWEST_OF_A_CLASS
 
 
 def _scores_with(data: Data, fold: int, share: float, members: tuple[Member, ...]) -> np.ndarray:
@@ -116,9 +116,8 @@ def _scores_with(data: Data, fold: int, share: float, members: tuple[Member, ...
 
 def _measured(scores: np.ndarray, rows: np.ndarray, data: Data) -> dict[str, float]:
     """Each point has the stack and the threshold that suit it, for the best F1."""
-    no_target = data.settings.finals.model_copy(update={"precision": None, "recall": None})
     labels, screened = data.labels[rows], data.screened_at(rows)
-    decision = fit_decision(scores, labels, no_target, screened)
+    decision = fit_decision(scores, labels, data.settings.finals.without_target(), screened)
     log_odds = decision.log_odds(scores, screened)
     return {
         "f1": f1_score(labels, expit(log_odds) >= decision.threshold),

@@ -28,6 +28,10 @@ def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def rarer_class_size(labels: np.ndarray) -> int:
+    return int(min(labels.sum(), (~labels).sum()))
+
+
 def f1_score(labels: np.ndarray, flagged: np.ndarray) -> float:
     _, fp, fn, tp = confusion(labels, flagged).tolist()
     return 2 * tp / max(2 * tp + fp + fn, 1)

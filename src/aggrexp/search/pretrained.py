@@ -13,7 +13,7 @@ from aggrexp.encoders.fetching import encoder_labels, fetch_encoder
 from aggrexp.errors import AggrexpError
 from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.search.data import Data
-from aggrexp.search.metrics import roc_auc
+from aggrexp.search.metrics import rarer_class_size, roc_auc
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.comments import MAX_COMMENT_CHARS, as_read
 from aggrexp.text.language import ENGLISH
@@ -56,7 +56,7 @@ def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -
 def favourite(encoders: Sequence[str], data: Data) -> str | None:
     """The general detector, where the labels are too few to show that anything adds to it."""
     labels = data.labels[data.split.dev]
-    if min(labels.sum(), (~labels).sum()) + data.picked / 2 >= _FEW_LABELS:
+    if rarer_class_size(labels) + data.picked / 2 >= _FEW_LABELS:
         return None
     return next(filter(encoder_labels, encoders), None)
 

@@ -7,11 +7,9 @@ import numpy as np
 from aggrexp.models.band import narrowing
 from aggrexp.models.safeguards import LONGEST_EXAMINED
 from aggrexp.search.cascade import allows_a_band
-from aggrexp.search.crossval import Validator
-from aggrexp.search.data import Data
 from aggrexp.search.decision import best_cut, cut_for_f1, fit_decision
 from aggrexp.search.finalists import NGRAMS
-from aggrexp.search.runner import Task
+from aggrexp.search.folds import fit_folds
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
@@ -62,14 +60,6 @@ def _raise_alarms(work: Workspace, settled_as_calm: np.ndarray) -> np.ndarray:
 
 def _screen_out_of_fold(work: Workspace) -> np.ndarray:
     """The log-odds of the development rows."""
-    data, scores = work.read(NGRAMS.blocks), np.empty(len(work.corpus))
-    tasks = [Task(_screen_fold, (fold,)) for fold in range(len(data.split.folds))]
-    for task, of_fold in work.runner.run("Screening", data, tasks):
-        scores[data.rows(*task.arguments)[1]] = of_fold
-    dev = data.split.dev
-    decision = fit_decision(scores[dev, None], data.labels[dev], data.settings.finals)
-    return decision.log_odds(scores[dev, None])
-
-
-def _screen_fold(data: Data, fold: int) -> np.ndarray:
-    return Validator(data).scorer_for(fold, data.training_rows(fold))(NGRAMS)
+    data, dev = work.read(NGRAMS.blocks), work.data.split.dev
+    scores = fit_folds(work.runner, data, [NGRAMS])[1][dev]
+    return fit_decision(scores, data.labels[dev], data.settings.finals).log_odds(scores)

@@ -43,7 +43,6 @@ _ENGLISH_WORDS = re.compile(
     r"|i'm|don't|his|she|who|why|how|when|were|been|should|because|people|like|just|know|think)\b"
 )
 
-_WITHOUT_SPACES = frozenset({"zh", "ja", "th", "lo", "km", "my", "dz", "bo"})
 
 # The detector chooses among these. Its dialects, and languages that it cannot tell from a larger
 # neighbour, are left out: they would split one corpus into several languages.
@@ -91,10 +90,6 @@ def clear_language(comment: str) -> str | None:
 def language_name(code: str) -> str:
     """The English name, or the code itself if the language is unknown."""
     return "several languages" if code == MIXED else LANGUAGE_NAMES.get(code, code)
-
-
-def is_written_without_spaces(code: str) -> bool:
-    return code in _WITHOUT_SPACES
 
 
 def _shares(comments: Iterable[str]) -> dict[str, float]:
