@@ -41,7 +41,7 @@ def compare(work: Workspace, study) -> dict[str, object]:
     labels, folds = work.data.labels, work.data.split.folds
     own, tuned = [], []
     for scores in study(work):
-        margins = cross_fitted(scores[:, None], labels, folds, work.data.settings.finals)
+        margins = cross_fitted(scores[:, None], work.data)
         own.append([f1_score(labels[valid], scores[valid] > 0) for _, valid in folds])
         tuned.append([f1_score(labels[valid], margins[valid] > 0) for _, valid in folds])
     return {

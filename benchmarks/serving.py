@@ -22,7 +22,7 @@ def main() -> None:
     show([beside_detoxify("natural", champion("jigsaw")[1])])
     capped = {"finals.max_latency_ms": CAP_MS, "finals.encoders": ["minilm"]}
     trained = aggrexp.train(labelled("jigsaw"), name="capped", overrides=capped, promote=True)
-    model, texts = aggrexp.load_model(), corpus("natural").texts
+    model, texts = aggrexp.load_model("models:/capped@champion"), corpus("natural").texts
     model.predict(texts[:20])
     row = {"cap ms": CAP_MS, "winner": trained.best["name"], "F1": trained.test["f1"]}
     show([row | {"per s": len(texts) / timed(model.predict, texts)[0]}])

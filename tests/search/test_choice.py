@@ -24,6 +24,18 @@ def test_the_cheaper_finalist_wins_only_a_near_tie():
     assert choose_winner(finished([costly, result("cheap", 0.894)])).name == "costly"
 
 
+def test_a_tie_goes_to_the_better_ranking_only_if_that_costs_little_more():
+    def ranking(name, auc, *blocks):
+        recipe = Recipe(members=(Member(blocks=blocks, classifier="logistic"),))
+        return Candidate("x", name, recipe, metrics={"f1": 0.8, "roc_auc": auc})
+
+    large, small = EncoderBlock(name="toxic-bert"), EncoderBlock(name="minilm")
+    alone, both = ranking("alone", 0.94, large), ranking("both", 0.947, large, small)
+    assert choose_winner([alone, both]) is both
+    assert choose_winner([ranking("no better", 0.941, large, small), alone]) is alone
+    assert choose_winner([both, ranking("words", 0.93, WordBlock())]).name == "words"
+
+
 def test_with_few_labels_the_favourite_wins_unless_it_is_far_behind():
     lucky, general = result("lucky", 0.85), result("g", 0.75, block=EncoderBlock(name="toxic-bert"))
     general.metrics["roc_auc"] = 0.85

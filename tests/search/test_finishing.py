@@ -16,7 +16,7 @@ from aggrexp.config import load_settings
 from aggrexp.corpus.split import make_split
 from aggrexp.encoders.network import OnnxEncoder
 from aggrexp.models.recipe import Recipe
-from aggrexp.models.safeguards import CERTAINLY_CALM, GROUP_ATTACK, PLAIN_THREAT
+from aggrexp.models.safeguards import CERTAINLY_CALM, GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.search.finalists import NGRAMS
 from aggrexp.search.finishing import finish
 from aggrexp.search.workspace import open_workspace
@@ -246,6 +246,10 @@ def test_the_taught_floor_catches_threats_that_toxic_bert_and_the_ngrams_miss():
     threats = ["I know where you live and I am coming for you.", "I'm going to hurt you badly."]
     harmless = ["I will find that book for you.", "I'll see you tomorrow."]
     assert flagged(taught, threats + harmless) == [True, True, False, False]
-    floors = {name: cut for name, cut in taught.safeguards.floors.items() if name != PLAIN_THREAT}
-    untaught = replace(taught, safeguards=taught.safeguards.changed(floors=floors))
-    assert not all(flagged(untaught, threats))
+
+    def without(*heads):
+        floors = {name: cut for name, cut in taught.safeguards.floors.items() if name not in heads}
+        return replace(taught, safeguards=taught.safeguards.changed(floors=floors))
+
+    assert all(flagged(without(PLAIN_INSULT), threats))
+    assert not all(flagged(without(PLAIN_INSULT, PLAIN_THREAT), threats))

@@ -17,10 +17,10 @@ RUDE = "Shut up, you stupid idiot."
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
-def score(running, texts):
+def score(running, texts, **options):
     headers = {"Authorization": f"Bearer {running.key}"}
     return requests.post(
-        f"{running.url}/v1/score", json={"comments": texts}, headers=headers, timeout=60
+        f"{running.url}/v1/score", json={"comments": texts} | options, headers=headers, timeout=60
     )
 
 
@@ -96,11 +96,13 @@ def test_the_page_on_a_phone_with_no_network(running):
         page.get_by_role("button").click()
         page.get_by_label("API key").fill(running.key)
         page.get_by_role("button").click()
-        action = score(running, [typed]).json()["predictions"][0]["action"]
-        expect(page.locator("#action")).to_have_text(action, timeout=60_000)
+        (answer,) = score(running, [typed], explain=True).json()["predictions"]
+        expect(page.locator("#action")).to_have_text(answer["action"], timeout=60_000)
         assert page.locator("#marked").text_content() == typed
         assert page.locator("#result :is(script, img)").count() == 0
-        assert {"stupid", "idiot"} & set(page.locator("mark.raises").all_text_contents())
+        raising = [word["text"] for word in answer["explanation"]["words"] if word["effect"] > 0]
+        assert "you" in raising
+        assert page.locator("mark.raises").all_text_contents() == raising
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.screenshot(path=running.log.with_name("page.png"), full_page=True)
 

@@ -12,6 +12,9 @@ from aggrexp.search.candidate import Candidate
 
 TIE = 0.005
 """A smaller lead in F1 is noise on any corpus that we measured, so the cost decides."""
+_MADE_UP_BY_THE_CASCADE = 1.25
+"""A model that ranks better leaves fewer comments in doubt, which pays for this much more cost."""
+_TIE_IN_AUC = 0.002
 _LUCKY_LEAD = 0.08
 """The lead in ROC AUC that the best of a thousand candidates gains by luck on a hundred labels."""
 _TARGET_SLACK = 0.05
@@ -51,7 +54,15 @@ def choose_winner(finalists: Sequence[Candidate], favourite: str | None = None) 
     alone = [each for each in finalists if [b.name for b in each.recipe.blocks] == [favourite]]
     if likely := [each for each in alone if each.metrics["roc_auc"] >= least_auc]:
         return max(likely, key=lambda each: each.metrics["roc_auc"])
-    return _cheapest([each for each in finalists if each.f1 >= finalists[0].f1 - TIE])
+    return _best_value([each for each in finalists if each.f1 >= finalists[0].f1 - TIE])
+
+
+def _best_value(tied: Sequence[Candidate]) -> Candidate:
+    """The cheapest, unless one that costs little more has a clearly higher ROC AUC."""
+    limit = _MADE_UP_BY_THE_CASCADE * serving_cost(_cheapest(tied).recipe)
+    affordable = [each for each in tied if serving_cost(each.recipe) <= limit]
+    least_auc = max(each.metrics["roc_auc"] for each in affordable) - _TIE_IN_AUC
+    return _cheapest([each for each in affordable if each.metrics["roc_auc"] >= least_auc])
 
 
 def shortfall(metrics: Mapping[str, Any], settings: FinalSettings) -> str | None:
