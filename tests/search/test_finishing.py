@@ -243,7 +243,7 @@ def test_the_taught_floor_catches_threats_that_toxic_bert_and_the_ngrams_miss():
     calm = comments(500).query("label == 0")["text"][:240]
     table = pd.DataFrame({"text": calm + ["", " What rubbish."] * 120, "label": [0, 1] * 120})
     taught = finished(table, ["toxic-bert"], **{"finals.teaching": True})
-    threats = ["I know where you live and I am coming for you.", "I'm going to hurt you badly."]
+    threats = ["You will regret this when I find you.", "I'm going to hurt you badly."]
     harmless = ["I will find that book for you.", "I'll see you tomorrow."]
     assert flagged(taught, threats + harmless) == [True, True, False, False]
 

@@ -8,11 +8,15 @@ objective by less than the share `tolerance`.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import LinAlgError, lapack
+from scipy.linalg import LinAlgError, blas, lapack
 from scipy.special import expit
 
 # Both limits only end a fit that would not converge. Twenty halvings leave a millionth of a step.
 _MAX_STEPS, _MAX_HALVINGS = 60, 20
+_ROWS_AT_ONCE = 256
+"""So many stay in the processor's cache."""
+_ROUNDING = 1e-4
+"""By this share, outputs in single precision can seem to raise the objective at its minimum."""
 
 
 def fit_squared_hinge(
@@ -30,14 +34,17 @@ def fit_squared_hinge(
     """
     inside = np.ones(len(Z), bool) if start is None else signs * start < 1
     roots = np.sqrt(2 * costs)
-    hessian, target = penalty.copy(), np.zeros(Z.shape[1])
+    hessian, target = np.array(penalty, order="F"), np.zeros(Z.shape[1])
 
     def update_system(rows: np.ndarray, direction: float) -> None:
         """Add these rows to the Newton system (+1), or take them out of it (-1)."""
-        scaled = Z[rows]
-        scaled *= roots[rows, None]
-        hessian[:] += direction * (scaled.T @ scaled)
-        target[:] += direction * ((roots[rows] * signs[rows]) @ scaled)
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[first : first + _ROWS_AT_ONCE]
+            scaled = Z.take(some, axis=0).astype(float, copy=False)
+            scaled *= roots[some, None]
+            # In place, and only the lower triangle, which is all that `_solve` reads.
+            blas.dsyrk(direction, scaled.T, 1.0, hessian, lower=True, overwrite_c=True)
+            target[:] += direction * ((roots[some] * signs[some]) @ scaled)
 
     def objective(weights: np.ndarray, outputs: np.ndarray) -> float:
         slack = np.maximum(1 - signs * outputs, 0)
@@ -47,8 +54,9 @@ def fit_squared_hinge(
     weights, outputs, value = np.zeros(Z.shape[1]), np.zeros(len(Z)), np.inf
     for _ in range(_MAX_STEPS):
         proposed = _solve(hessian, target)
-        last, last_value = (weights, outputs, value), value
-        weights, outputs, value, halvings = _backtrack(objective, last, proposed, Z @ proposed)
+        last, last_value = (weights, outputs, value * (1 + _ROUNDING)), value
+        its_outputs = Z @ proposed.astype(Z.dtype)
+        weights, outputs, value, halvings = _backtrack(objective, last, proposed, its_outputs)
         settled = last_value - value <= tolerance * value
         now_inside = signs * outputs < 1
         changed = now_inside != inside

@@ -4,6 +4,7 @@ The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyst
 """
 
 import numpy as np
+from scipy.linalg import blas
 
 from aggrexp.models.solvers.newton import fit_logistic, fit_squared_hinge
 
@@ -41,8 +42,9 @@ class PrefixSolver:
         if classifier == "rbf_svm":
             self._landmarks = np.random.default_rng(seed).permutation(len(train))[:landmarks]
             self._columns = rows.T.astype(np.float32)
-            self._distances = np.zeros((len(rows), len(self._landmarks)), np.float32)
-            self._design = np.ones((len(rows), 1 + len(self._landmarks)))
+            # The first column stays 0, and so becomes the kernel's column of ones.
+            self._distances = np.zeros((len(rows), 1 + len(self._landmarks)), np.float32)
+            self._design = np.empty_like(self._distances)
         else:
             # Logistic regression goes through whole columns, and an SVM picks rows.
             with_ones = np.column_stack([np.ones(len(rows)), rows])
@@ -52,8 +54,7 @@ class PrefixSolver:
         """Take in the columns up to `size`, which never shrinks."""
         if self._classifier == "rbf_svm":
             for column in self._columns[self._size : size]:
-                gaps = column[:, None] - column[self._landmarks]
-                self._distances += np.square(gaps, out=gaps)
+                self._add_squared_gaps(column)
         self._size = size
 
     def fit(self, C: float, gamma: float = 0.0) -> np.ndarray:
@@ -69,18 +70,25 @@ class PrefixSolver:
         weights, self._outputs = solve(
             design[: self._n_train], self._signs, C * self._row_weights, penalty, self._start
         )
-        return design[self._n_train :] @ weights
+        return design[self._n_train :] @ weights.astype(design.dtype)
 
     def keep(self) -> None:
         """Start later fits from the last one."""
         self._start = self._outputs
 
+    def _add_squared_gaps(self, x: np.ndarray) -> None:
+        """(x - m)² is x² - 2xm + m². As a product of matrices, that takes a third of the time."""
+        m = x[self._landmarks]
+        of_rows = np.array([x * x, x, np.ones_like(x)])
+        of_landmarks = np.pad([np.ones_like(m), -2 * m, m * m], [(0, 0), (1, 0)])
+        blas.sgemm(1.0, of_landmarks.T, of_rows, 1.0, self._distances.T, overwrite_c=True)
+
     def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
         """Each row's kernel values to the landmarks, and the penalty: those among landmarks."""
-        exponents = self._distances * np.float32(-gamma)
+        exponents = np.multiply(self._distances, np.float32(-gamma), out=self._design)
         if gamma * self._size > -_LEAST_EXPONENT:  # A column adds at most 1 to a distance.
             np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
-        self._design[:, 1:] = np.exp(exponents, out=exponents)
+        np.exp(exponents, out=self._design)
         penalty = _JITTER * np.eye(self._design.shape[1])
         penalty[1:, 1:] += self._design[self._landmarks, 1:]
         return self._design, penalty
