@@ -4,7 +4,6 @@ The RBF SVM is a squared-hinge SVM on kernel values to a few landmark rows (Nyst
 """
 
 import numpy as np
-from scipy.linalg import blas
 
 from aggrexp.models.solvers.newton import fit_logistic, fit_squared_hinge
 
@@ -54,7 +53,11 @@ class PrefixSolver:
         """Take in the columns up to `size`, which never shrinks."""
         if self._classifier == "rbf_svm":
             for column in self._columns[self._size : size]:
-                self._add_squared_gaps(column)
+                of_landmarks = np.pad(column[self._landmarks], (1, 0))
+                # The design is free until the next fit, and so spares a new array.
+                gaps = np.subtract(column[:, None], of_landmarks, out=self._design)
+                gaps[:, 0] = 0
+                self._distances += np.square(gaps, out=gaps)
         self._size = size
 
     def fit(self, C: float, gamma: float = 0.0) -> np.ndarray:
@@ -75,13 +78,6 @@ class PrefixSolver:
     def keep(self) -> None:
         """Start later fits from the last one."""
         self._start = self._outputs
-
-    def _add_squared_gaps(self, x: np.ndarray) -> None:
-        """(x - m)² is x² - 2xm + m². As a product of matrices, that takes a third of the time."""
-        m = x[self._landmarks]
-        of_rows = np.array([x * x, x, np.ones_like(x)])
-        of_landmarks = np.pad([np.ones_like(m), -2 * m, m * m], [(0, 0), (1, 0)])
-        blas.sgemm(1.0, of_landmarks.T, of_rows, 1.0, self._distances.T, overwrite_c=True)
 
     def _kernel(self, gamma: float) -> tuple[np.ndarray, np.ndarray]:
         """Each row's kernel values to the landmarks, and the penalty: those among landmarks."""
