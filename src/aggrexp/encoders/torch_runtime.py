@@ -13,8 +13,11 @@ def best_device() -> torch.device:
 
 
 def in_half_precision(device: torch.device) -> torch.autocast:
-    """A block that computes in bfloat16, on a GPU that is built for it."""
-    is_quicker = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    """A block that computes in bfloat16, on a GPU or a processor that is built for it."""
+    if device.type == "cuda":
+        is_quicker = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_quicker = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=is_quicker)
 
 

@@ -15,8 +15,11 @@ from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES
 
-_SHARE_PASSED_ON, _FEWEST_CHARACTERS = 0.2, 320_000
-"""Of the development rows' text. Reading all of it gains up to 0.01 F1, in thrice the time."""
+_LOSS_TIMES_SHARE, _FEWEST_CHARACTERS = 0.001, 320_000
+"""At the default `cascade_loss`, a fifth of the development rows' text is passed on.
+
+Reading all of it gains up to 0.01 F1, in thrice the time.
+"""
 
 
 def screened(work: Workspace) -> Workspace:
@@ -28,8 +31,9 @@ def screened(work: Workspace) -> Workspace:
     passed_on, log_odds = np.ones(len(data.labels), bool), np.full(len(data.labels), np.nan)
     passed_on[data.split.test] = False  # They are scored once, as they are served.
     lengths = np.minimum([len(work.comments[row]) for row in dev], LONGEST_EXAMINED)
-    budget = max(_FEWEST_CHARACTERS, _SHARE_PASSED_ON * lengths.sum())
     labels, settings = data.labels[dev], data.settings.finals
+    share = _LOSS_TIMES_SHARE / max(settings.cascade_loss, _LOSS_TIMES_SHARE)
+    budget = max(_FEWEST_CHARACTERS, share * lengths.sum())
     if lengths.sum() > budget and allows_a_band(labels, settings):
         log_odds[dev] = found = _screen_out_of_fold(work)
         cuts = cut_for_f1(found, labels), best_cut(found, labels, settings)
