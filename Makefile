@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 CORPUS ?=
 # Emptied, as some shells export GROUP. Give them as arguments: make select LABEL=verdict
 TEXT :=
@@ -18,8 +19,8 @@ export MLFLOW_DISABLE_TELEMETRY ?= true
 
 install: .venv/installed
 
-.venv/installed: requirements.txt pyproject.toml
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+.venv/installed: requirements.txt pyproject.toml .python-version
+	test -x .venv/bin/python$(PYTHON_VERSION) || $(PYTHON) -m venv --clear .venv
 	.venv/bin/python -m pip install --quiet -c requirements.txt -e ".[test]"
 	touch $@
 
@@ -49,5 +50,5 @@ benchmarks: install
 
 # Needs uv.
 lock:
-	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate \
-		--quiet -o requirements.txt
+	uv pip compile pyproject.toml --universal --python-version $(PYTHON_VERSION) --no-header \
+		--no-annotate --quiet -o requirements.txt

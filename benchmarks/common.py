@@ -94,7 +94,7 @@ def measure(*line: object, env: Mapping[str, str] | None = None) -> Measured:
             try:
                 code = process.wait(0.25)
                 break
-            except (psutil.TimeoutExpired, subprocess.TimeoutExpired):
+            except psutil.TimeoutExpired, subprocess.TimeoutExpired:
                 peak = max(peak, gigabytes(process))
         seconds = time.perf_counter() - started
         out.seek(0), err.seek(0)

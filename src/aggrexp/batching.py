@@ -1,12 +1,9 @@
 """Groups texts by their length, which time and memory follow."""
 
 from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
-
-Text = TypeVar("Text", bound=Sized)
 
 
-def batches(texts: Iterable[Text], characters: int) -> Iterator[list[Text]]:
+def batches[Text: Sized](texts: Iterable[Text], characters: int) -> Iterator[list[Text]]:
     """The texts in order. A batch ends with the text that brings it to `characters`, or ids."""
     batch: list[Text] = []
     size = 0

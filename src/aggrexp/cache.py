@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from aggrexp.batching import batches
 from aggrexp.errors import OutOfTime
@@ -20,7 +20,6 @@ from aggrexp.progress import log, progress_bar
 if TYPE_CHECKING:
     from aggrexp.workers import Workers
 
-T = TypeVar("T")
 _CHUNK_CHARACTERS = 40_000
 _FEWEST_CHARACTERS, _CHUNKS_A_WORKER = 2000, 4
 _WORTH_TELLING = 100  # comments
@@ -57,7 +56,7 @@ class ByteStore:
         rows = [(key, value, zlib.crc32(value)) for key, value in entries.items()]
         self._transact(lambda db: db.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows))
 
-    def _transact(self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
+    def _transact[T](self, work: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
         self.file.touch(mode=0o600)  # Its time of change is also how `prune` knows its last use.
         try:
             with closing(sqlite3.connect(self.file, timeout=120)) as database, database:
@@ -77,7 +76,7 @@ class ByteStore:
 
 @dataclass(frozen=True)
 class CommentCache:
-    workers: "Workers"
+    workers: Workers
     deadline: float | None = None
     """On `time.time`'s clock."""
 

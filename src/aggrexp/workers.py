@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import joblib
 import loky
@@ -29,7 +29,6 @@ from threadpoolctl import threadpool_limits
 from aggrexp.errors import AggrexpError, require_extra
 from aggrexp.paths import cache_folder, code_digest
 
-T = TypeVar("T")
 Call = tuple[Any, ...]
 """A function followed by its arguments."""
 
@@ -41,7 +40,7 @@ class Workers:
 
     size = 1
 
-    def share(self, value: T) -> T:
+    def share[T](self, value: T) -> T:
         """Send a large value to each worker once. Pass the result to calls in its place."""
         return value
 
@@ -95,7 +94,7 @@ class _LocalPool(_Pool):
             env=_ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "3e9"},
         )
 
-    def share(self, value: T) -> T:
+    def share[T](self, value: T) -> T:
         file = Path(self._folder.name) / uuid.uuid4().hex
         joblib.dump(value, file, protocol=pickle.HIGHEST_PROTOCOL)
         return cast(T, _OnDisk(file))
@@ -138,7 +137,7 @@ class _Cluster(_Pool):
             self.close()
             raise AggrexpError("Install this same version of aggrexp on every Dask worker.")
 
-    def share(self, value: T) -> T:
+    def share[T](self, value: T) -> T:
         # As a task's result, unlike scattered data, it is restored when its holder dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -192,7 +191,7 @@ def _load_shared(file: Path) -> Any:
     return joblib.load(file, mmap_mode="c")  # copy on write: no worker changes the others' data
 
 
-def _single_threaded(function: Callable[..., T], *arguments: Any) -> T:
+def _single_threaded[T](function: Callable[..., T], *arguments: Any) -> T:
     # One BLAS thread keeps sums in one order, and so results the same, whatever `jobs` is.
     with threadpool_limits(1):
         return function(*arguments)

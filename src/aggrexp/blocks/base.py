@@ -14,7 +14,7 @@ Inputs = dict[str, Any]
 """What was read from some comments, by the `source` of the blocks that use it."""
 Size = tuple[float, float, float]
 """Columns, distinct features and all features. Feature density is the second by the third."""
-KINDS: dict[str, type["Block"]] = {}
+KINDS: dict[str, type[Block]] = {}
 
 
 class Frozen(BaseModel):
@@ -76,7 +76,7 @@ class Block(Frozen):
     def run_params(self) -> dict[str, str]:
         return {}
 
-    def read(self, sharing: Sequence[Self], comments: list[str], reader: "Reader") -> Any:
+    def read(self, sharing: Sequence[Self], comments: list[str], reader: Reader) -> Any:
         raise NotImplementedError
 
     def raw(self, inputs: Inputs) -> Any:
@@ -98,7 +98,7 @@ class Block(Frozen):
         """The packages that its reading imports."""
         return []
 
-    def bundle(self, reader: "Reader", folder: Path) -> None:
+    def bundle(self, reader: Reader, folder: Path) -> None:
         """Copy the files that its reading needs into a model's folder."""
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-STORED_TYPES: dict[str, type["Stored"]] = {}
+STORED_TYPES: dict[str, type[Stored]] = {}
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ class Factored:
         return self.left.shape[0], self.right.shape[1]
 
     @property
-    def T(self) -> "Factored":
+    def T(self) -> Factored:
         return Factored(self.right.T, self.left.T)
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:

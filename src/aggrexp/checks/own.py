@@ -48,7 +48,7 @@ def check_own(detector: Detector, checks: Corpus | None) -> OwnResult | None:
     if checks is None:
         return None
     flagged = detector.predict(checks.at(np.arange(len(checks))))["aggressive"].to_numpy()
-    wrong = np.flatnonzero(flagged != checks.labels)
+    wrong = np.flatnonzero(flagged != checks.labels).tolist()
     return {
         "rows": len(checks),
         "wrong_rows": checks.rows[wrong].tolist(),

@@ -45,7 +45,7 @@ def select(arguments: Namespace) -> None:
         _print_selection(selection, installed)
 
 
-def _print_selection(result: "Selection", installed: bool) -> None:
+def _print_selection(result: Selection, installed: bool) -> None:
     classifiers = result.classifiers
     _print_table(classifiers[[name for name in classifiers if "macro" not in name]])
     board = result.leaderboard
@@ -77,7 +77,7 @@ def train(arguments: Namespace) -> None:
         _print_trained(trained, is_alone=trained is result)
 
 
-def _print_trained(result: "Trained", is_alone: bool) -> None:
+def _print_trained(result: Trained, is_alone: bool) -> None:
     """A champion is now the default model, unless another label's follows it."""
     model = result.model
     print(f"Registered “{result.best['name']}” as {model['name']}, version {model['version']}.")

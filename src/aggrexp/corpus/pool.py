@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from aggrexp.errors import AggrexpError, MissingColumn
 from aggrexp.tables.cells import tidy
 from aggrexp.tables.nested import with_nested_fields
 
-Comments: TypeAlias = pd.DataFrame
+type Comments = pd.DataFrame
 """The columns `text`, `group` and `key`."""
 
 

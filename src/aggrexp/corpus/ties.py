@@ -43,8 +43,9 @@ def find_ties(corpus: Corpus) -> Ties:
     anonymous = np.array([keyword(group) in _NO_AUTHOR for group in corpus.groups])
     anonymous &= _is_oversized(corpus.units, corpus.labels)
     if anonymous.any():
+        rows = counted(int(anonymous.sum()), "row")
         notes.append(
-            f"The group of {counted(anonymous.sum(), 'row')} is a placeholder such as “None” or "
+            f"The group of {rows} is a placeholder such as “None” or "
             "“anonymous”, so they count as having no group."
         )
     ungrouped = anonymous | (corpus.groups == "")

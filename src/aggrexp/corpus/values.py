@@ -4,14 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from aggrexp.corpus.meanings import meaning
 from aggrexp.tables.cells import as_text, counted, first_few, is_number, keyword, listed, quoted
 
-Values: TypeAlias = str | Sequence[str]  # What --positive or --ignore names.
+type Values = str | Sequence[str]  # What --positive or --ignore names.
 
 BLANK = frozenset({"", "_", "?", "na", "n/a", "#n/a", "nan", "null"})
 MOST_SHOWN = 12
@@ -112,7 +112,7 @@ def list_in(cell: str) -> list[str] | None:
         return None
     try:
         return list(_leaves(json.loads(cell)))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if not (cell.startswith("[") and cell.endswith("]")):
             return None
         return ["".join(item).strip() for item in _LIST_ITEM.findall(cell[1:-1])]

@@ -83,7 +83,7 @@ def build_encoder(source: Path, folder: Path, encoder: Encoder, version: str) ->
 
 
 def write_encoder(
-    checkpoint: "Checkpoint",
+    checkpoint: Checkpoint,
     folder: Path,
     layer: int,
     labels: list[str],
@@ -115,7 +115,7 @@ def _build_in_cache(name: str, folder: Path, version: str) -> None:
         draft.mkdir()
         try:
             build_encoder(source, draft, encoder, version)
-        except (AggrexpError, OSError):
+        except AggrexpError, OSError:
             raise
         except Exception as error:  # The readers' errors share no base class.
             raise AggrexpError(

@@ -86,7 +86,7 @@ def _numbered(
     positions: list[int] = []
     offsets, counter = [0], count()
     for comment in comments:
-        positions.extend(map(first_seen.setdefault, split(comment.lower()), counter))
+        positions.extend(map(first_seen.setdefault, split(comment.lower()), counter, strict=False))
         offsets.append(len(positions))
     numbers = np.zeros(len(positions), np.int32)
     numbers[list(first_seen.values())] = np.arange(len(first_seen))

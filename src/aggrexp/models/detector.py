@@ -66,7 +66,7 @@ class Detector:
     policy: Policy | None = None
 
     @classmethod
-    def load(cls, folder: Path, keep: object = None) -> "Detector":
+    def load(cls, folder: Path, keep: object = None) -> Detector:
         """Every registered model's own loading code calls this, so it keeps its name and place."""
         from aggrexp.models.storage import load_detector
 
@@ -143,12 +143,12 @@ class Detector:
             return self.score_raw(raw)
         return self.safeguards.screen_slope * self.screen.score(raw) + self.safeguards.screen_bias
 
-    def scored(self, comments: Sequence[str], by: "Chooser | None" = None) -> Scored:
+    def scored(self, comments: Sequence[str], by: Chooser | None = None) -> Scored:
         """Checked comments and their passages, through the cascade."""
         assert self.reader and self.safeguards
         return score_comments(comments, self.safeguards, self.reader.normalized, *self.stages(by))
 
-    def stages(self, by: "Chooser | None" = None) -> tuple[Stage, Stage]:
+    def stages(self, by: Chooser | None = None) -> tuple[Stage, Stage]:
         """The screen and the examination.
 
         Cross-validation passes `by`, to have each comment scored by its own fold's detector.

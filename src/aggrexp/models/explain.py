@@ -22,7 +22,7 @@ _SHOWN = 5
 _NOTICEABLE = 0.005  # in log-odds
 
 
-def explain(detector: "Detector", one: Any) -> dict[str, Any]:
+def explain(detector: Detector, one: Any) -> dict[str, Any]:
     """Effects in log-odds; a positive one pushed the comment towards aggressive."""
     reasons: dict[str, Any] = {"passage": None, "words": [], "features": []}
     by_recipe = True
@@ -49,7 +49,7 @@ def _telling_row(scored: Scored, final: np.ndarray) -> int:
     return 1 + int(scored.screened[1:].argmax())
 
 
-def _word_effects(detector: "Detector", comment: str) -> list[dict[str, Any]]:
+def _word_effects(detector: Detector, comment: str) -> list[dict[str, Any]]:
     score = detector.log_odds_of_checked([comment])[0]
 
     def effects(groups: Sequence[Sequence[re.Match[str]]]) -> np.ndarray:
@@ -73,7 +73,7 @@ def _word_effects(detector: "Detector", comment: str) -> list[dict[str, Any]]:
     return _strongest([{"word": name} for name in uses], moved)
 
 
-def _feature_effects(detector: "Detector", inputs: Inputs) -> list[dict[str, Any]]:
+def _feature_effects(detector: Detector, inputs: Inputs) -> list[dict[str, Any]]:
     names, score = list(detector.typical), detector.score(inputs)[0]
     values = inputs["features"].iloc[0]
     repeated = np.zeros(len(names), int)

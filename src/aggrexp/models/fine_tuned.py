@@ -39,7 +39,7 @@ class FineTuning:
 
     @cached_property
     def key(self) -> str:
-        rows = map(digest, self.comments, self.labels, self.row_weights)
+        rows = map(digest, self.comments, self.labels, self.row_weights, strict=True)
         settings = encoder_version(self.encoder), self.layers, self.epochs, self.seed
         return digest(FIT_VERSION, *settings, *rows)
 

@@ -133,5 +133,5 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     yield from ("", "```")
     for row in (header, *rows):
-        yield "    ".join(map(str.ljust, row, widths)).rstrip()
+        yield "    ".join(map(str.ljust, row, widths, strict=True)).rstrip()
     yield "```"

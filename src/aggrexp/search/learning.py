@@ -110,7 +110,7 @@ def _scores_with(data: Data, fold: int, share: float, members: tuple[Member, ...
     score_rows = Validator(data).scorer_for(fold, data.with_teaching(_share_of(data, fold, share)))
     try:
         return np.column_stack([score_rows(member) for member in members])
-    except (ValueError, FloatingPointError):  # Some classifiers cannot do with so few rows.
+    except ValueError, FloatingPointError:  # Some classifiers cannot do with so few rows.
         return np.full((len(data.rows(fold)[1]), len(members)), np.nan)
 
 

@@ -40,5 +40,5 @@ def _is_current(encoder: str, copy: Path) -> bool:
         return json.loads((copy / "encoder.json").read_bytes())["version"] == encoder_version(
             encoder
         )
-    except (AggrexpError, OSError):
+    except AggrexpError, OSError:
         return False

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     high: Any
 
     @classmethod
-    def exactly(cls, value: float) -> "Estimate":
+    def exactly(cls, value: float) -> Estimate:
         return cls(value, value, value)
 
     def plain(self, times: float = 1) -> dict[str, float]:

@@ -80,7 +80,7 @@ class ModelSource:
         found = champions(self._opened_store())
         return f"models:/{found[0].name}@{CHAMPION}" if found else None
 
-    def _opened_store(self) -> "Store":
+    def _opened_store(self) -> Store:
         from aggrexp.tracking.store import Store
 
         self._store = self._store or Store.open(create=False)

@@ -8,7 +8,7 @@ have a second, and long ones, large requests and explanations share a third.
 import asyncio
 import os
 from collections.abc import Coroutine, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
 from starlette.exceptions import HTTPException
@@ -16,8 +16,6 @@ from starlette.exceptions import HTTPException
 from aggrexp.service.lanes import Lane
 from aggrexp.service.served import Scores, ServedModel, Unsettled
 from aggrexp.service.spans import Explanation
-
-T = TypeVar("T")
 
 # A cost is a number of characters to read.
 _COST_OF_A_COMMENT = 20
@@ -70,7 +68,7 @@ class Scheduler:
         return _GATHER_SECONDS if self._light.is_busy else 0.0
 
 
-async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:
+async def while_connected[T](request: Request, work: Coroutine[Any, Any, T]) -> T:
     """The work's result. If the caller gives up, what is left of it is dropped from the queues."""
     # The body has been read, so the next message is that of the connection's end.
     working, leaving = asyncio.create_task(work), asyncio.ensure_future(request.receive())

@@ -118,7 +118,7 @@ class ServedModel:
             return self.detector.policy.actions(np.array(probabilities)).tolist()
         return [REVIEW if self.is_aggressive(each) else PUBLISH for each in probabilities]
 
-    def carried_pretrained(self) -> "ServedModel | None":
+    def carried_pretrained(self) -> ServedModel | None:
         """The pretrained detector, from the copy in this model's folder if there is one."""
         if self.is_pretrained:
             return self

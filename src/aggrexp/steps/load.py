@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from aggrexp.progress import log
 from aggrexp.tables.cells import keyword
 from aggrexp.text.direction import check_direction
 
-Source: TypeAlias = str | Path | pd.DataFrame | Corpus
+type Source = str | Path | pd.DataFrame | Corpus
 LabelFlag = str | float | Sequence[str | float] | None
 Config = str | Path | None
 Overrides = Mapping[str, Any] | None

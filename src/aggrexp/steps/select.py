@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -42,7 +42,6 @@ from aggrexp.tracking.store import Store
 from aggrexp.tracking.views import comparison_link
 from aggrexp.workers import Workers, start_workers
 
-Outcome = TypeVar("Outcome")
 _COST_ESTIMATES_ERR_BY = 3
 """A finalist is worth timing unless its estimated cost is this many times too high."""
 
@@ -64,7 +63,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Tasks(Generic[Outcome]):
+class Tasks[Outcome]:
     """What a command returns for `--label a,b`."""
 
     tasks: list[Outcome]
@@ -128,7 +127,7 @@ def labels_flag(corpora: list[Corpus]) -> str | None:
     return ",".join(corpus.label for corpus in corpora) if len(corpora) > 1 else None
 
 
-def one_or_tasks(results: list[Outcome]) -> Outcome | Tasks[Outcome]:
+def one_or_tasks[Outcome](results: list[Outcome]) -> Outcome | Tasks[Outcome]:
     return results[0] if len(results) == 1 else Tasks(results)
 
 
@@ -185,7 +184,7 @@ def run_selection(
                 densities=studies.densities,
                 features=studies.features,
                 winner=winner,
-                detector=detector,
+                detector=replace(detector, reader=work.reader),  # The workers read its checks.
                 test=test,
                 test_log_odds=log_odds,
                 warnings=studies.warnings,

@@ -92,7 +92,7 @@ def as_numbers(table: pd.DataFrame) -> np.ndarray:
     cells = table.to_numpy(object)
     try:
         values = cells.astype(float)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         texts = [unicode_form("NFKC", as_text(cell)).strip() for cell in cells.flat]
         if _decimal_commas(texts):
             texts = [text.replace(",", ".") for text in texts]

@@ -35,7 +35,7 @@ def _is_lines(source: InputFile) -> bool:
         first, _, rest = text.read(MAX_ROW_CHARACTERS).lstrip().replace("\r", "\n").partition("\n")
     try:
         json.loads(first)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return not first
     return bool(rest.strip())
 

@@ -84,7 +84,7 @@ def _spylls() -> Callable[[str], bool]:
 def _enchant() -> Callable[[str], bool] | None:
     try:
         import enchant
-    except (ImportError, OSError, AttributeError):  # no C library, or one of another version
+    except ImportError, OSError, AttributeError:  # no C library, or one of another version
         return None
     before = os.environ.get("ENCHANT_CONFIG_DIR")
     try:
@@ -95,7 +95,7 @@ def _enchant() -> Callable[[str], bool] | None:
             for file in _files():
                 shutil.copyfile(file, Path(folder, "hunspell", _PRIVATE_LANGUAGE + file.suffix))
             return enchant.Broker().request_dict(_PRIVATE_LANGUAGE).check
-    except (enchant.errors.Error, OSError):
+    except enchant.errors.Error, OSError:
         return None
     finally:
         os.environ.pop("ENCHANT_CONFIG_DIR", None)

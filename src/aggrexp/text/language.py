@@ -118,7 +118,7 @@ def _is_plainly_english(prose: str) -> bool:
 
 
 @cache
-def _detector() -> "LanguageIdentifier":
+def _detector() -> LanguageIdentifier:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

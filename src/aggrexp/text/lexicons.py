@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
@@ -18,7 +18,6 @@ from aggrexp.text.words import Word, split_words
 if TYPE_CHECKING:
     from aggrexp.config import TextSettings
 
-T = TypeVar("T")
 FORMAT = 1
 
 
@@ -77,7 +76,7 @@ class Lexicons:
         self._memos: dict[object, Memo[Any]] = {}
 
     @classmethod
-    def from_settings(cls, settings: "TextSettings") -> "Lexicons":
+    def from_settings(cls, settings: TextSettings) -> Lexicons:
         if settings.dictionary == "enchant" and not enchant_loads():
             raise AggrexpError(
                 "text.dictionary is enchant, but the Enchant library with its Hunspell provider "
@@ -93,7 +92,7 @@ class Lexicons:
         )
 
     @classmethod
-    def load(cls, file: str | Path) -> "Lexicons":
+    def load(cls, file: str | Path) -> Lexicons:
         try:
             return _from_json(Path(file).read_bytes())
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -120,13 +119,13 @@ class Lexicons:
         """The Urban Dictionary, which the slang list stands in for, has the swear words too."""
         return key(word) in self.slang or word in self.blacklist
 
-    def memo(self, function: Callable[[str, "Lexicons"], T]) -> Memo[T]:
+    def memo[T](self, function: Callable[[str, Lexicons], T]) -> Memo[T]:
         """The remembered results of `function(word, self)`."""
         if function not in self._memos:
             self._memos[function] = Memo(lambda word: function(word, self))
         return self._memos[function]
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Lexicons"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[Callable[[bytes], Lexicons], tuple[bytes]]:
         return _unpack, (self._packed,)
 
     @cached_property

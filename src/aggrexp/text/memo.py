@@ -1,16 +1,13 @@
 """A memo for work done once per distinct word."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # Room for a corpus's common words. Together these hold a memo to some megabytes.
 MAX_ENTRIES = 60_000
 MAX_KEY_CHARS = 64
 
 
-class Memo(dict[str, T]):
+class Memo[T](dict[str, T]):
     """`memo[word]` is `function(word)`.
 
     Unlike `lru_cache` it bounds bytes as well as entries, since a "word" can be a whole comment.

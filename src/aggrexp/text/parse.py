@@ -109,7 +109,7 @@ def parse_comments(context: tuple[str, frozenset[str]], comments: list[str]) -> 
     return records
 
 
-def _tables(nlp: "Language", comments: list[list[str]], chunks: bool) -> list[np.ndarray]:
+def _tables(nlp: Language, comments: list[list[str]], chunks: bool) -> list[np.ndarray]:
     return [
         _table(doc, chunks)
         for batch in batches((piece for parts in comments for piece in parts), _BATCH_CHARACTERS)
@@ -117,7 +117,7 @@ def _tables(nlp: "Language", comments: list[list[str]], chunks: bool) -> list[np
     ]
 
 
-def _table(doc: "Doc", chunks: bool) -> np.ndarray:
+def _table(doc: Doc, chunks: bool) -> np.ndarray:
     """A row for each token of one piece, with spaCy's hashes for the strings."""
     table: np.ndarray = doc.to_array([*_STRING_COLUMNS, "HEAD", "IS_STOP", "IS_ALPHA", "ENT_IOB"])
     stop, alpha, entity_iob = table[:, _FLAGS:].T
@@ -129,7 +129,7 @@ def _table(doc: "Doc", chunks: bool) -> np.ndarray:
     return table[:, :_ROW_LENGTH]
 
 
-def _record(tables: list[np.ndarray], nlp: "Language") -> bytes:
+def _record(tables: list[np.ndarray], nlp: Language) -> bytes:
     """The record of one comment, from the tables of its pieces."""
     if not tables:
         return _HEADER.pack(0, 1)

@@ -29,7 +29,7 @@ class Span(NamedTuple):
     is_brief: bool
     """Whether it is a short comment, or one sentence of a long one."""
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
 

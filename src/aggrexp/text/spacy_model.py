@@ -51,7 +51,7 @@ def model_version(model: str) -> str:
 
 
 @lru_cache(maxsize=8)  # A service that follows an alias must let old versions' pipelines go.
-def load_pipeline(model: str, components: frozenset[str]) -> "Language":
+def load_pipeline(model: str, components: frozenset[str]) -> Language:
     """The model with only these components; with none, it is a tokenizer."""
     import spacy
     from thinc.api import use_ops
@@ -75,7 +75,7 @@ def load_pipeline(model: str, components: frozenset[str]) -> "Language":
         ) from error
 
 
-def annotate(nlp: "Language", texts: list[str]) -> list["Doc"]:
+def annotate(nlp: Language, texts: list[str]) -> list[Doc]:
     with one_blas_thread():
         return list(nlp.pipe(texts, batch_size=len(texts)))
 

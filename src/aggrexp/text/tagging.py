@@ -57,7 +57,7 @@ def tag_sentences(texts: Sequence[str], spacy_model: str) -> list[list[TaggedSen
     return results
 
 
-def _tag_pieces(pieces: Iterable[str], nlp: "Language") -> Iterator[list[tuple[int, str]]]:
+def _tag_pieces(pieces: Iterable[str], nlp: Language) -> Iterator[list[tuple[int, str]]]:
     """For each piece, the offset and the tag of each token."""
     for batch in batches(pieces, BATCH_CHARS):
         strings = nlp.vocab.strings

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from aggrexp.errors import AggrexpError
 from aggrexp.paths import shipped
 from aggrexp.text.word_lists import key, list_lines
-
-T = TypeVar("T")
 
 ALL_CALM = 740
 """So many calm sentences use every pattern and every group."""
@@ -113,7 +110,7 @@ class SlotFiller:
         return words
 
 
-def _in_rounds(items: Sequence[T], shuffler: random.Random) -> Iterator[T]:
+def _in_rounds[T](items: Sequence[T], shuffler: random.Random) -> Iterator[T]:
     """All the items in a shuffled order, again and again."""
     while True:
         yield from shuffler.sample(items, len(items))

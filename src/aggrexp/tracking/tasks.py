@@ -129,7 +129,7 @@ class Registered:
                 return "another label"
             if self._has_our_labels(corpus):
                 return "same task"
-        except (AggrexpError, ImportError):
+        except AggrexpError, ImportError:
             # Without a model that runs here, there is only the record to go by.
             if self._is_recorded_task(corpus):
                 return "same task"

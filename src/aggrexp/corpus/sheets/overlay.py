@@ -107,7 +107,7 @@ def _without_picked_rows(corpus: Corpus, sheets: Sequence[Sheet]) -> Corpus:
     kept = np.array([key not in picked for key in corpus.keys.tolist()])
     if kept.all():
         return corpus
-    note = f"Took out {counted((~kept).sum(), 'row')} that a sheet had picked for labelling."
+    note = f"Took out {counted(int((~kept).sum()), 'row')} that a sheet had picked for labelling."
     return replace(
         corpus,
         texts=corpus.at(np.flatnonzero(kept)),

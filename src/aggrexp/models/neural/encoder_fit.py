@@ -25,7 +25,7 @@ _TRUST_IN_OWN_HEAD = 0.5
 _NEW_HEAD_SPREAD = 0.02  # as BERT's weights begin
 
 
-def fit_encoder(plan: "FineTuning", folder: Path) -> None:
+def fit_encoder(plan: FineTuning, folder: Path) -> None:
     """Write into `folder` all that `OnnxEncoder` needs to run the fine-tuned network."""
     source = checkpoint_folder(plan.encoder)
     checkpoint = _with_one_logit(Checkpoint.read(source), plan.seed)
@@ -36,7 +36,7 @@ def fit_encoder(plan: "FineTuning", folder: Path) -> None:
 
 
 def _trained_weights(
-    checkpoint: Checkpoint, plan: "FineTuning", scratch: Path
+    checkpoint: Checkpoint, plan: FineTuning, scratch: Path
 ) -> dict[str, np.ndarray]:
     cutter = WindowCutter(fetch_encoder(plan.encoder))
     # Any window of a calm comment is calm, so one will do. Abuse may stand in any.

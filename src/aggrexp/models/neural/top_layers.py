@@ -48,7 +48,7 @@ class TopLayers:
         if name == self._layers[-1]:  # The head reads only each window's first token.
             x, lengths = torch.stack([window[0] for window in x.split(lengths)]), [1] * len(lengths)
         queries = self._dense(x, f"{name}.attention.self.query").split(lengths)
-        attended = torch.cat(list(map(self._attend, queries, keys, values)))
+        attended = torch.cat(list(map(self._attend, queries, keys, values, strict=True)))
         x = self._add_and_normalize(attended, x, f"{name}.attention.output", dropout)
         widened = functional.gelu(self._dense(x, f"{name}.intermediate.dense"))
         return self._add_and_normalize(widened, x, f"{name}.output", dropout)
