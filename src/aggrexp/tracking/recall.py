@@ -111,8 +111,8 @@ def warn_of_dropped_sheets(earlier: Flags, given: Flags) -> None:
 
 
 def _say_flags(flags: Flags, given: Flags) -> None:
-    if flags != given:
-        log.info("Reading the corpus as its last select did: %s", written_flags(flags))
+    if carried := {flag: value for flag, value in flags.items() if flag not in given}:
+        log.info("Reading the corpus as its last select did: %s", written_flags(carried))
 
 
 def _place_of_model(store: Store, corpus: Corpus) -> str | None:

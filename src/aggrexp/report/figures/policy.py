@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 from scipy.special import expit, logit
 
 from aggrexp.models.policy import Policy, percent
@@ -34,6 +35,7 @@ def draw_policy(forecast: Forecast, policy: Policy, comments: int, period: str) 
         _curve(flagged, cuts, above, f"All comments above it, {period}")
         missed.set_ylim(bottom=0)
         flagged.set(yscale="log", ylim=(above.value[-1] / 2, comments))
+        flagged.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         flagged.minorticks_off()
         for axes in (missed, flagged):
             axes.yaxis.set_major_formatter("{x:,.10g}")
