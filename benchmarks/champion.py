@@ -1,7 +1,9 @@
 """What the default champion does: its scores, its fairness, and abuse buried in calm text."""
 
+import tempfile
 from functools import cache
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ import aggrexp
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.split import make_split
 from aggrexp.models.detector import Detector
+from aggrexp.tracking.store import Store
 from benchmarks.best import on_official_test_set
 from benchmarks.common import corpus, path, show
 
@@ -85,7 +88,14 @@ def when_buried(model: Detector, data: Corpus) -> dict[str, float]:
 
 def behaviour(name: str) -> dict[str, Any]:
     model = champion(name)[1]
-    return {"corpus": name} | on_hatecheck(model) | when_buried(model, labelled(name))
+    found = on_hatecheck(model) | when_buried(model, labelled(name))
+    return {"corpus": name} | found | {"MB": megabytes(name)}
+
+
+def megabytes(name: str) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Store.open().download(f"models:/{name}@champion", Path(scratch, "model"))
+        return sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
 
 
 def from_few_labels(seed: int) -> dict[str, Any]:
