@@ -10,6 +10,7 @@ from aggrexp.encoders.network import OnnxEncoder
 from aggrexp.search import screening
 from aggrexp.search.candidate import finished
 from aggrexp.search.finishing import finish
+from aggrexp.search.judges import fitted_opinions
 from aggrexp.search.learning import learning_curve
 from aggrexp.search.studies import Studies
 from aggrexp.search.workspace import open_workspace
@@ -62,3 +63,18 @@ def test_a_finalist_with_an_encoder_is_scored_on_all_rows_but_reads_few(tiny_enc
         from_its_run = finish(work, alone.recipe, studies.encoders)
     assert np.isfinite(after_search.out_of_fold.log_odds).all()
     assert list(from_its_run.out_of_fold.log_odds) == list(after_search.out_of_fold.log_odds)
+
+
+def test_review_lets_the_screen_clear_a_label_but_never_accuse_one(tiny_encoder):
+    table = comments(600)
+    table.loc[::15, "label"] ^= 1
+    with open_workspace(load_corpus(table), load_settings(None, NGRAMS_ONLY)) as work:
+        data, opinions = screening.screened(work).data, fitted_opinions(work, [tiny_encoder])
+        dev = data.split.dev
+        screened, settled = data.screened[dev], ~data.passed_on[dev]
+        accused = settled & ((screened > 0) != data.labels[dev])
+        examined = opinions.judge.examine(work.corpus.at(dev[accused]))
+    cleared = settled & ~accused
+    assert accused.any() and cleared.any()
+    assert opinions.log_odds[accused] == pytest.approx(examined)
+    assert opinions.log_odds[cleared] == pytest.approx(screened[cleared])

@@ -15,6 +15,7 @@ from aggrexp.search.decision import fit_decision
 from aggrexp.search.finalists import NGRAMS
 from aggrexp.search.folds import fit_folds
 from aggrexp.search.picking import Judge, LogOdds
+from aggrexp.search.screening import screened
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.comments import MAX_COMMENT_CHARS, as_read
 
@@ -37,19 +38,24 @@ def fitted_opinions(work: Workspace, encoders: Sequence[str]) -> Opinions:
     """The n-grams glance at a pool, and the joined model examines it and the labels."""
     assert work.reader
     members = (NGRAMS, joined_member(encoders)) if encoders else (NGRAMS,)
-    data = work.taught().read(members[-1].blocks)
+    data = (screened(work) if encoders else work.taught()).read(members[-1].blocks)
     fitted, scores = fit_folds(work.runner, data, members)
     dev, reader = data.split.dev, work.reader
 
     def calibrated(at: int) -> tuple[np.ndarray, LogOdds]:
-        decision = fit_decision(scores[dev][:, [at]], data.labels[dev], data.settings.finals)
+        column, settled = scores[dev][:, [at]], data.screened_at(dev)
+        decision = fit_decision(column, data.labels[dev], data.settings.finals, settled)
         slope, bias = decision.weights[0], decision.bias
         return (
-            slope * scores[dev, at] + bias,
+            decision.log_odds(column, settled),
             lambda texts: slope * _score(fitted[WHOLE][at], reader, texts) + bias,
         )
 
     (_, glance), (log_odds, examine) = calibrated(0), calibrated(-1)
+    # N-grams alone are too weak to accuse a label. The joined model has not seen these rows.
+    accused = np.isnan(scores[dev, -1]) & ((log_odds > 0) != data.labels[dev])
+    if accused.any():
+        log_odds[accused] = examine(work.corpus.at(dev[accused]))
     return Opinions(log_odds, Judge(glance, examine))
 
 
