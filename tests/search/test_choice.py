@@ -22,6 +22,7 @@ def test_the_cheaper_finalist_wins_only_a_near_tie():
     costly = result("costly", 0.9, block=EncoderBlock(name="minilm"))
     assert choose_winner(finished([costly, result("cheap", 0.898)])).name == "cheap"
     assert choose_winner(finished([costly, result("cheap", 0.894)])).name == "costly"
+    assert choose_winner(finished([costly, result("cheap", 0.898)]), loss=0.001).name == "costly"
 
 
 def test_a_tie_goes_to_the_better_ranking_only_if_that_costs_little_more():

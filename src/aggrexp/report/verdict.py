@@ -91,7 +91,7 @@ def _why_it_won(findings: Findings) -> str:
     if winner["f1"] >= f1 - TIE:
         return (
             f"It won on cost: “{name}” has {f1:.3f}, but a lead of up to {TIE} is noise, and of "
-            "the finalists that close none is cheaper to serve."
+            "the finalists that close none is much cheaper to serve."
         )
     return (
         f"It won under the limits that were set: “{name}” has {f1:.3f}, but is too slow or misses "

@@ -48,13 +48,19 @@ def _cheapest(results: Sequence[Candidate]) -> Candidate:
     return min(results, key=lambda result: serving_cost(result.recipe))
 
 
-def choose_winner(finalists: Sequence[Candidate], favourite: str | None = None) -> Candidate:
-    """The cheapest of the best by F1; or the `favourite` encoder alone, unless it is far behind."""
+def choose_winner(
+    finalists: Sequence[Candidate], favourite: str | None = None, loss: float = TIE
+) -> Candidate:
+    """A cheap one of the best by F1; or the `favourite` encoder alone, unless it is far behind.
+
+    `loss` is the F1 that the user would give up for speed.
+    """
     least_auc = max(each.metrics["roc_auc"] for each in finalists) - _LUCKY_LEAD
     alone = [each for each in finalists if [b.name for b in each.recipe.blocks] == [favourite]]
     if likely := [each for each in alone if each.metrics["roc_auc"] >= least_auc]:
         return max(likely, key=lambda each: each.metrics["roc_auc"])
-    return _best_value([each for each in finalists if each.f1 >= finalists[0].f1 - TIE])
+    least_f1 = finalists[0].f1 - min(TIE, loss)
+    return _best_value([each for each in finalists if each.f1 >= least_f1])
 
 
 def _best_value(tied: Sequence[Candidate]) -> Candidate:

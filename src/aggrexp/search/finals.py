@@ -9,6 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from aggrexp.blocks.base import Block
+from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.recipe import Member, Recipe
 from aggrexp.search.candidate import Candidate
 from aggrexp.search.crossval import Validator
@@ -16,12 +17,13 @@ from aggrexp.search.data import WHOLE, Data
 from aggrexp.search.decision import cross_fitted, fit_decision
 from aggrexp.search.finalists import STUDY, joined_finalist
 from aggrexp.search.metrics import f1_score
-from aggrexp.search.runner import Runner
+from aggrexp.search.runner import Runner, Task
 
 _NEED_SPACY = {"features", "tokens"}
 
 
 def study_finals(runner: Runner, data: Data, planned: Sequence[Candidate]) -> Iterator[Candidate]:
+    _fit_halves(runner, data, planned)
     scored = {}
     for candidate in runner.score("Finals", data, _score, ([each] for each in planned)):
         scored[candidate.name] = candidate
@@ -51,6 +53,18 @@ def assess(validator: Validator, parts: Sequence[Candidate]) -> Candidate:
         metrics["test_f1"] = f1_score(data.labels[data.split.test], flagged)
     planned = parts[0] if len(parts) == 1 else Candidate(STUDY, "", recipe)
     return replace(planned, recipe=recipe, metrics=metrics)
+
+
+def _fit_halves(runner: Runner, data: Data, planned: Sequence[Candidate]) -> None:
+    """Fine-tune on both halves at once. The finalist then finds those fits in the cache."""
+    slow = [each for each in planned if CLASSIFIERS[each.member.classifier].on_halves]
+    tasks = [Task(_score_fold, (each, fold), essential=False) for each in slow for fold in (0, 1)]
+    if tasks:
+        list(runner.run("Fine-tuning", data, tasks))
+
+
+def _score_fold(data: Data, planned: Candidate, fold: int) -> list[Candidate]:
+    return Validator(data).score([planned], [fold])
 
 
 def _score(data: Data, planned: Candidate) -> list[Candidate]:

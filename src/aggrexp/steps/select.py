@@ -210,9 +210,10 @@ def run_selection(
 
 def _fit_winner(work: Workspace, studies: Studies) -> tuple[Candidate, Detector]:
     """The best finalist that is fast enough."""
-    finalists, cap = _on_target(work, studies), work.data.settings.finals.max_latency_ms
+    finalists, settings = _on_target(work, studies), work.data.settings.finals
+    cap, preferred = settings.max_latency_ms, favourite(studies.encoders, studies.data)
     while True:
-        winner = choose_winner(finalists, favourite(studies.encoders, studies.data))
+        winner = choose_winner(finalists, preferred, settings.cascade_loss)
         detector = finish(work, winner.recipe, studies.encoders, studies.data)
         if cap is None or (took := batch_ms(detector.predict, work.some_rows())) <= cap:
             return winner, detector
