@@ -18,7 +18,7 @@ from aggrexp.tracking.store import Store
 from benchmarks.best import on_official_test_set
 from benchmarks.common import corpus, path, show
 
-SEEDS = {"fox": 3, "impermium": 3, "formspring": 1, "jigsaw": 1, "davidson": 1}
+SEEDS = {"fox": 3, "impermium": 3, "formspring": 3, "jigsaw": 1, "davidson": 1}
 DAVIDSON_ROWS = 4000
 HATEFUL_ROWS, BURIED_ROWS, CALM_CHARACTERS, FEW_LABELS = 400, 60, 1000, 100
 
