@@ -5,7 +5,8 @@ import pytest
 from scipy.special import expit, logit
 
 from aggrexp.config import load_settings
-from aggrexp.search.cascade import allows_a_band, choose_band, choose_floors
+from aggrexp.models.safeguards import PLAIN_INSULT
+from aggrexp.search.cascade import allows_a_band, choose_band, choose_floors, of_another_task
 from aggrexp.search.metrics import f1_score
 
 
@@ -83,6 +84,12 @@ def test_a_floor_starts_higher_on_a_site_that_lets_mild_cases_pass():
 def test_a_floor_goes_where_the_labels_contradict_it():
     assert floor_after((30, 0.99, False, False)) is None
     assert floor_after((50, 0.99, True, True), (40, 0.99, False, False)) is None
+
+
+@pytest.mark.parametrize(("insult", "foreign"), [(0.9, {PLAIN_INSULT}), (0.1, set())])
+def test_calm_finds_count_against_a_taught_head_only_if_the_network_agrees(insult, foreign):
+    heads, calm = logit(np.tile([0.9, insult], (30, 1))), np.zeros(30, bool)
+    assert of_another_task([PLAIN_INSULT, "insult"], heads, calm, calm) == foreign
 
 
 def test_swearing_alone_sets_no_floor():

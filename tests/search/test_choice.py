@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 from aggrexp.blocks.kinds import EncoderBlock, WordBlock
 from aggrexp.models.recipe import Member, Recipe
-from aggrexp.search.candidate import Candidate, finished
+from aggrexp.search.candidate import FAVOURITE, Candidate, finished
 from aggrexp.search.choice import choose_subset, choose_winner
 from aggrexp.search.tuning import GRID, Tuner, best_params, search_grid
 
@@ -41,9 +43,10 @@ def test_with_few_labels_the_favourite_wins_unless_it_is_far_behind():
     lucky, general = result("lucky", 0.85), result("g", 0.75, block=EncoderBlock(name="toxic-bert"))
     general.metrics["roc_auc"] = 0.85
     assert choose_winner([lucky, general]) is lucky
-    assert choose_winner([lucky, general], "toxic-bert") is general
-    general.metrics["roc_auc"] = 0.8
-    assert choose_winner([lucky, general], "toxic-bert") is lucky
+    favourite = replace(general, variant=FAVOURITE)
+    assert choose_winner([lucky, favourite]) is favourite
+    favourite.metrics["roc_auc"] = 0.8
+    assert choose_winner([lucky, favourite]) is lucky
 
 
 def test_a_range_widens_where_the_best_value_sits_on_its_edge():

@@ -36,6 +36,14 @@ class Split:
     """The positions in `corpus.picked` that each fold trains on, and last the development set."""
 
     @property
+    def dev_folds(self) -> np.ndarray:
+        """For each development row, the fold that scores it."""
+        folds = np.empty(len(self.dev), int)
+        for fold, (_, valid) in enumerate(self.folds):
+            folds[np.isin(self.dev, valid)] = fold
+        return folds
+
+    @property
     def sizes(self) -> dict[str, Any]:
         """The rows held out, and those that each fold scores."""
         return {"test": len(self.test), "folds": [len(valid) for _, valid in self.folds]}

@@ -21,7 +21,7 @@ from aggrexp.errors import AggrexpError
 from aggrexp.models.member import FittedMember
 from aggrexp.models.policy import Policy
 from aggrexp.models.recipe import Decision, Recipe
-from aggrexp.models.safeguards import Safeguards, Scored, Stage, score_comments
+from aggrexp.models.safeguards import Safeguards, Scored, Stages, score_comments
 from aggrexp.tables.cells import listed
 from aggrexp.text.comments import as_comments, as_read
 
@@ -39,7 +39,7 @@ class OutOfFold(Stored):
     units: np.ndarray
     """Equal for rows that are not independent: copies, or those of one group."""
     examined: np.ndarray
-    """Whether the screen passed the comment, or a passage of it, on."""
+    """Whether the screens passed the comment, or a passage of it, on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,8 @@ class Detector:
     safeguards: Safeguards | None = field(default=None, repr=False)
     screen: FittedMember | None = field(default=None, repr=False)
     """None where the members are cheap enough to do the screening themselves."""
+    second_screen: FittedMember | None = field(default=None, repr=False)
+    """A small encoder, which spares the general detector some of what the screen passes on."""
     languages: tuple[str, ...] = ()
     """Those that it was trained on."""
     policy: Policy | None = None
@@ -90,7 +92,8 @@ class Detector:
     @property
     def blocks(self) -> list[Block]:
         """All that it reads."""
-        screened = self.screen.member.blocks if self.screen else ()
+        screens = filter(None, [self.screen, self.second_screen])
+        screened = [block for screen in screens for block in screen.member.blocks]
         return [*self.recipe.blocks, *screened, *self.general]
 
     def predict(self, comments: Any) -> pd.DataFrame:
@@ -143,16 +146,17 @@ class Detector:
             return self.score_raw(raw)
         return self.safeguards.screen_slope * self.screen.score(raw) + self.safeguards.screen_bias
 
+    def second_screen_raw(self, raw: Callable[[Block], Any]) -> np.ndarray:
+        assert self.second_screen
+        return self.second_screen.score(raw)
+
     def scored(self, comments: Sequence[str], by: Chooser | None = None) -> Scored:
         """Checked comments and their passages, through the cascade."""
         assert self.reader and self.safeguards
-        return score_comments(comments, self.safeguards, self.reader.normalized, *self.stages(by))
+        return score_comments(comments, self.safeguards, self.reader.normalized, self.stages(by))
 
-    def stages(self, by: Chooser | None = None) -> tuple[Stage, Stage]:
-        """The screen and the examination.
-
-        Cross-validation passes `by`, to have each comment scored by its own fold's detector.
-        """
+    def stages(self, by: Chooser | None = None) -> Stages:
+        """Cross-validation passes `by`, to have each comment scored by its own fold's detector."""
         assert self.reader and self.safeguards
         safeguards, normalized = self.safeguards, self.reader.normalized
 
@@ -167,13 +171,18 @@ class Detector:
         def screen(texts: list[str], owners: np.ndarray) -> np.ndarray:
             return each(self.read(texts, self.screen_blocks), owners, Detector.screen_raw)
 
+        def second_screen(texts: list[str], owners: np.ndarray) -> np.ndarray:
+            assert self.second_screen
+            inputs = self.read(texts, self.second_screen.member.blocks)
+            return each(inputs, owners, Detector.second_screen_raw)
+
         def examine(texts: list[str], owners: np.ndarray) -> np.ndarray:
             inputs = self.read(texts, [*self.recipe.blocks, *self.general])
             encoded = (block.raw(inputs) for block in self.general)
             logits = [safeguards.head_logits(rows, map(normalized, texts)) for rows in encoded]
             return np.column_stack([each(inputs, owners, Detector.score_raw), *logits])
 
-        return screen, examine
+        return Stages(screen, examine, second_screen if self.second_screen else None)
 
     def _of_batch(self, comments: list[str]) -> np.ndarray:
         if self.safeguards is None:

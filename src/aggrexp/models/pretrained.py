@@ -16,7 +16,7 @@ from aggrexp.encoders.fetching import encoder_labels
 from aggrexp.encoders.loading import open_encoder
 from aggrexp.models.detector import BATCH_CHARACTERS, Chooser, Detector
 from aggrexp.models.recipe import Decision, Recipe
-from aggrexp.models.safeguards import Safeguards, Stage
+from aggrexp.models.safeguards import Safeguards, Stages
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.lexicons import Lexicons
@@ -67,7 +67,7 @@ class PretrainedDetector(Detector):
         scores.insert(0, "aggressive", scores["probability"] >= self.decision.threshold)
         return scores
 
-    def stages(self, by: Chooser | None = None) -> tuple[Stage, Stage]:
+    def stages(self, by: Chooser | None = None) -> Stages:
         assert self.safeguards
         (block,), heads = self.general, self.safeguards.heads
 
@@ -79,4 +79,4 @@ class PretrainedDetector(Detector):
             logits = block.raw(self.read(texts, [block]))[:, : len(heads)]
             return np.column_stack([logits[:, heads.index("toxic")], logits])
 
-        return no_screen, examine
+        return Stages(no_screen, examine)

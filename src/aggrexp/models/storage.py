@@ -24,7 +24,7 @@ FORMAT = 2
 
 
 def save_detector(detector: Detector, folder: Path) -> None:
-    members, reader, screen = detector.members, detector.reader, detector.screen
+    members, reader = detector.members, detector.reader
     manifest = {
         "format": FORMAT,
         "reads_text": reader is not None,
@@ -36,7 +36,8 @@ def save_detector(detector: Detector, folder: Path) -> None:
         "languages": detector.languages,
         "safeguards": detector.safeguards and detector.safeguards.model_dump(mode="json"),
         "policy": detector.policy and detector.policy.model_dump(),
-        "screen": screen and [screen.member.model_dump(), screen.save(folder / "screen")],
+        "screen": _save_screen(detector.screen, folder / "screen"),
+        "second_screen": _save_screen(detector.second_screen, folder / "second_screen"),
     }
     _write_manifest(manifest, folder)
     np.save(folder / "trained_on.npy", detector.trained_on)
@@ -52,6 +53,17 @@ def save_policy(policy: Policy, folder: Path) -> None:
     """Into a detector's folder, of which all else stays as it is."""
     manifest = json.loads((folder / "detector.json").read_bytes())
     _write_manifest(manifest | {"policy": policy.model_dump()}, folder)
+
+
+def _save_screen(screen: FittedMember | None, folder: Path) -> list[Any] | None:
+    return [screen.member.model_dump(), screen.save(folder)] if screen else None
+
+
+def _load_screen(entry: list[Any] | None, folder: Path) -> FittedMember | None:
+    if entry is None:
+        return None
+    member, parts = entry
+    return FittedMember.load(Member.model_validate(member), folder, parts)
 
 
 def _write_manifest(manifest: dict[str, Any], folder: Path) -> None:
@@ -98,17 +110,14 @@ def _read_format_1(folder: Path, manifest: dict[str, Any]) -> Detector:
 
 def _read_format_2(folder: Path, manifest: dict[str, Any], detector: Detector) -> Detector:
     """Format 2 is format 1 and these parts."""
-    screen = None
-    if manifest["screen"]:
-        member, parts = manifest["screen"]
-        screen = FittedMember.load(Member.model_validate(member), folder / "screen", parts)
     return replace(
         detector,
         reader=detector.reader and replace(detector.reader, language=manifest["language"]),
         task=manifest["task"] and DetectionTask(**manifest["task"]),
         out_of_fold=OutOfFold.load(folder) if (folder / "arrays.npz").is_file() else None,
         safeguards=manifest["safeguards"] and Safeguards.model_validate(manifest["safeguards"]),
-        screen=screen,
+        screen=_load_screen(manifest["screen"], folder / "screen"),
+        second_screen=_load_screen(manifest.get("second_screen"), folder / "second_screen"),
         languages=tuple(manifest["languages"]),
         policy=Policy.model_validate(manifest["policy"]) if manifest.get("policy") else None,
     )

@@ -19,12 +19,11 @@ from aggrexp.features.density import Density
 from aggrexp.models.detector import Detector
 from aggrexp.report.condensing import held_out_curves, histograms, worst_mistakes
 from aggrexp.search import analysis
-from aggrexp.search.candidate import Candidate, finished
+from aggrexp.search.candidate import FAVOURITE, Candidate, finished
 from aggrexp.search.choice import within_noise
 from aggrexp.search.data import WHOLE, Data
 from aggrexp.search.learning import LearningCurve
 from aggrexp.search.metrics import f1_score
-from aggrexp.search.pretrained import favourite
 from aggrexp.tracking.runs import corpus_facts
 
 FORMAT = 2
@@ -145,7 +144,6 @@ def collect_findings(
         )
 
     assert detector.out_of_fold
-    preferred = favourite([block.name for block in detector.general], data)
     served, threshold = detector.out_of_fold, detector.decision.threshold
     settings, dev, held_out = data.settings, data.split.dev, data.split.test
     results, subsets = finished(candidates), finished(candidates, "subsets")
@@ -178,7 +176,7 @@ def collect_findings(
         winner=brief(winner)
         | {"threshold": threshold}
         | {"served_f1": f1_score(served.labels, expit(served.log_odds) >= threshold)}
-        | {"favoured": [block.name for block in winner.recipe.blocks] == [preferred]}
+        | {"favoured": winner.variant == FAVOURITE}
         | {"examined": float(served.examined.mean())},
         baseline=next((brief(result) for result in results if result.variant == "baseline"), None),
         smallest_subset=brief(smallest) if smallest else None,

@@ -12,7 +12,9 @@ from aggrexp.search.metrics import Metrics
 
 Trial = dict[str, float]
 """Tuned parameters, and the `score` that they reached."""
-Variant = Literal["", "tuned", "final", "baseline", "joined"]
+Variant = Literal["", "tuned", "final", "baseline", "joined", "few labels"]
+FAVOURITE: Variant = "few labels"
+"""The finalist that needs no tuning, for labels too few to choose by."""
 OUT_OF_TIME = "the time budget ran out"
 
 

@@ -23,13 +23,22 @@ _CUTS = {
     "toxic": (0.95, 0.99),
     "insult": (0.7, 0.9, 0.95),
     "threat": (0.4, 0.7),
-    GROUP_ATTACK: (0.8, 0.9, 0.95, 0.99),
-    PLAIN_THREAT: (0.7, 0.9),
-    PLAIN_INSULT: (0.7, 0.9),
+    GROUP_ATTACK: (0.7, 0.8, 0.9, 0.95, 0.99),
+    PLAIN_THREAT: (0.7, 0.8, 0.9),
+    PLAIN_INSULT: (0.7, 0.8, 0.9),
 }
 """Where each head's floor may start. The rare heads seldom reach 0.9, even in plain cases."""
 _ANOTHER_TASK = 0.15
 """Where less of what a head finds is aggressive, the labels are about something else."""
+_HARDLY_ANY = _ANOTHER_TASK / 2
+"""The same, for what it finds beyond the comments that are flagged anyway."""
+_WITNESSES = {
+    GROUP_ATTACK: ("identity_hate", _ANOTHER_TASK),
+    PLAIN_INSULT: ("insult", _ANOTHER_TASK),
+    PLAIN_THREAT: ("threat", _HARDLY_ANY),  # A missed threat costs most.
+}
+"""For each taught head, the general detector's own that must agree for a find to be sure, and the
+share of such finds that must be aggressive."""
 
 
 def allows_a_band(labels: np.ndarray, settings: FinalSettings) -> bool:
@@ -69,6 +78,19 @@ def choose_handicap(log_odds: np.ndarray, cut: float, labels: np.ndarray) -> flo
     return float(np.quantile(margins, _LOST_WHEN_BURIED)) if len(margins) else 0.0
 
 
+def of_another_task(
+    names: Sequence[str], heads: np.ndarray, flagged: np.ndarray, labels: np.ndarray
+) -> set[str]:
+    """The taught heads whose sure finds the labels call calm, as a threat model's do insults."""
+    logits, foreign = dict(zip(names, heads.T, strict=True)), set()
+    for head in logits.keys() & _WITNESSES.keys():
+        witness, least_share = _WITNESSES[head]
+        is_sure = (logits[head] >= logit(_CUTS[head][0])) & (logits.get(witness, np.inf) > 0)
+        if _at_most(labels[is_sure & ~flagged]) < least_share:
+            foreign.add(head)
+    return foreign
+
+
 def choose_floors(
     names: Sequence[str], heads: np.ndarray, flagged: np.ndarray, labels: np.ndarray
 ) -> dict[str, float]:
@@ -84,7 +106,7 @@ def choose_floors(
             share = _at_most(labels[(logits >= cut) & ~flagged])
             if share >= worth_flagging:
                 floors[name] = cut
-            if share >= worth_flagging or share < _ANOTHER_TASK / 2:
+            if share >= worth_flagging or share < _HARDLY_ANY:
                 break
     return floors
 

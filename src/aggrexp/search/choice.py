@@ -8,7 +8,7 @@ from aggrexp.config import FinalSettings
 from aggrexp.models.classifiers import CLASSIFIERS
 from aggrexp.models.recipe import Recipe
 from aggrexp.search.analysis import standard_error
-from aggrexp.search.candidate import Candidate
+from aggrexp.search.candidate import FAVOURITE, Candidate
 
 TIE = 0.005
 """A smaller lead in F1 is noise on any corpus that we measured, so the cost decides."""
@@ -48,17 +48,15 @@ def _cheapest(results: Sequence[Candidate]) -> Candidate:
     return min(results, key=lambda result: serving_cost(result.recipe))
 
 
-def choose_winner(
-    finalists: Sequence[Candidate], favourite: str | None = None, loss: float = TIE
-) -> Candidate:
-    """A cheap one of the best by F1; or the `favourite` encoder alone, unless it is far behind.
+def choose_winner(finalists: Sequence[Candidate], loss: float = TIE) -> Candidate:
+    """A cheap one of the best by F1; or the favourite, if there is one and it is not far behind.
 
     `loss` is the F1 that the user would give up for speed.
     """
     least_auc = max(each.metrics["roc_auc"] for each in finalists) - _LUCKY_LEAD
-    alone = [each for each in finalists if [b.name for b in each.recipe.blocks] == [favourite]]
-    if likely := [each for each in alone if each.metrics["roc_auc"] >= least_auc]:
-        return max(likely, key=lambda each: each.metrics["roc_auc"])
+    for each in finalists:
+        if each.variant == FAVOURITE and each.metrics["roc_auc"] >= least_auc:
+            return each
     least_f1 = finalists[0].f1 - min(TIE, loss)
     return _best_value([each for each in finalists if each.f1 >= least_f1])
 

@@ -17,7 +17,7 @@ from aggrexp.config import Settings
 from aggrexp.encoders.fetching import encoder_labels
 from aggrexp.models.classifiers import Space
 from aggrexp.models.recipe import Member, Params, Recipe
-from aggrexp.search.candidate import Candidate, finished
+from aggrexp.search.candidate import FAVOURITE, Candidate, finished
 from aggrexp.search.choice import choose_preprocessing, choose_subset
 
 STUDY = "finals"
@@ -79,7 +79,7 @@ def plan_finals(
         fusions.append(finalist(_fine_tuned(encoders, settings), stacked=True))
     if has_text:
         fusions += _of_text([*chosen_blocks, *vectors], settings.finals.trials, few)
-    fusions += [finalist(_on_vectors(name), stacked=True) for name in encoders]
+    fusions += [finalist(on_vectors(name), stacked=True) for name in encoders]
     fusions += [finalist(_logistic([block], C=3.0)) for block in vectors]
     if columns:
         features = FeatureBlock(features=tuple(columns))
@@ -89,6 +89,17 @@ def plan_finals(
             finalist(trees, space=space, max_trials=1 if has_text else few, stacked=True)
         )
     return fusions + found
+
+
+def for_few_labels(encoders: Sequence[str]) -> list[Candidate]:
+    """The favourite, if there is a general detector: it leads, and n-grams and the others help."""
+    if not (general := next(filter(encoder_labels, encoders), None)):
+        return []
+    vectors = {name: EncoderBlock(name=name, refined=True) for name in encoders}
+    member = _logistic([*NGRAMS.blocks, *vectors.values()], C=0.5)
+    weights: Params = {block.weight_name: block.start_weight for block in member.blocks}
+    member = member.with_params(weights | {vectors[general].weight_name: 1.2})
+    return [finalist(member, FAVOURITE)]
 
 
 def joined_finalist(member: Member, **plan: Any) -> Candidate:
@@ -101,7 +112,7 @@ def joined_finalist(member: Member, **plan: Any) -> Candidate:
 def without_fine_tuning(recipe: Recipe) -> Recipe:
     """For work that takes many fits: an encoder's vectors stand in for its fine-tuned network."""
     members = (
-        _on_vectors(member.blocks[0].name) if member.classifier == "top_layers" else member
+        on_vectors(member.blocks[0].name) if member.classifier == "top_layers" else member
         for member in recipe.members
     )
     return Recipe(members=tuple(members))
@@ -120,7 +131,7 @@ def _of_text(others: Sequence[Block], trials: int, few: int) -> Iterator[Candida
     yield finalist(words, space=_around(words.params, 5), max_trials=few)
 
 
-def _on_vectors(encoder: str) -> Member:
+def on_vectors(encoder: str) -> Member:
     block = EncoderBlock(name=encoder, refined=True)
     return Member(blocks=(block,), classifier="rbf_svm", params={"C": 0.7, "gamma": 0.5})
 

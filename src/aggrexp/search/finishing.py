@@ -1,6 +1,6 @@
 """From a recipe to the detector that is served. Every choice on the way is made out of fold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +9,16 @@ from scipy.special import expit
 from aggrexp.batching import batches
 from aggrexp.models.detector import BATCH_CHARACTERS, Detector, OutOfFold
 from aggrexp.models.recipe import Member, Recipe
-from aggrexp.models.safeguards import (
-    Scored,
-)
-from aggrexp.search.choice import serving_cost
+from aggrexp.models.safeguards import Safeguards, Scored
 from aggrexp.search.data import WHOLE, Data
 from aggrexp.search.decision import best_cut, fit_decision
-from aggrexp.search.finalists import NGRAMS
 from aggrexp.search.folds import fit_folds
-from aggrexp.search.guarding import choose_safeguards, with_floors, without_idle_alarms
+from aggrexp.search.guarding import (
+    choose_safeguards,
+    screens_for,
+    with_floors,
+    without_idle_alarms,
+)
 from aggrexp.search.rankings import rank_features
 from aggrexp.search.screening import screened
 from aggrexp.search.workspace import Workspace
@@ -27,8 +28,7 @@ def finish(
     work: Workspace, recipe: Recipe, encoders: Sequence[str], data: Data | None = None
 ) -> Detector:
     """The recipe fitted on the development rows. `data` is the finals', where that is at hand."""
-    is_costly = serving_cost(recipe) > serving_cost(Recipe(members=(NGRAMS,)))
-    members = [*recipe.members, NGRAMS] if work.reader and is_costly else list(recipe.members)
+    members = [*recipe.members, *screens_for(work, recipe, encoders)]
     data = data or _read(work, members)
     fitted, scores = fit_folds(work.runner, data, members)
 
@@ -53,20 +53,15 @@ def finish(
             trained_on=trained_on,
             safeguards=safeguards,
             screen=parts[count] if parts[count:] else None,
+            second_screen=parts[count + 1] if safeguards and safeguards.second else None,
             languages=work.languages,
         )
         for fold, parts in fitted.items()
     }
     detector, examined = detectors[WHOLE], np.ones(len(dev), bool)
     if safeguards:
-        scored = list(_scored_out_of_fold(work, detectors))
-        safeguards = with_floors(safeguards, scored, labels)
-        if (quieter := without_idle_alarms(safeguards)) != safeguards:
-            safeguards = quieter
-            detectors[WHOLE] = replace(detector, safeguards=quieter)
-            scored = list(_scored_out_of_fold(work, detectors))
-        log_odds = np.concatenate([some.worst(some.floored(safeguards)) for some in scored])
-        examined = np.concatenate([some.worst(some.examined) for some in scored])
+        safeguards, scored = _completed(work, detectors, safeguards)
+        log_odds, examined = scored.worst(scored.floored(safeguards)), scored.worst(scored.examined)
     has_target = settings.precision or settings.recall
     cut = safeguards.floor_level if safeguards and not has_target else None
     threshold = expit(best_cut(log_odds, labels, settings) if cut is None else cut)
@@ -91,18 +86,32 @@ def _read(work: Workspace, members: Sequence[Member]) -> Data:
     return rank_features(work.runner, work.read(blocks), rankings)[0]
 
 
-def _scored_out_of_fold(work: Workspace, detectors: dict[int, Detector]) -> Iterator[Scored]:
+def _completed(
+    work: Workspace, detectors: dict[int, Detector], draft: Safeguards
+) -> tuple[Safeguards, Scored]:
+    """The safeguards with their floors, and the development rows as they are served with them."""
+    safeguards, scored = with_floors(work, draft, _scored_out_of_fold(work, detectors, draft))
+    floors = safeguards.floors
+    if (quieter := without_idle_alarms(draft, floors)) != draft:
+        safeguards, scored = with_floors(
+            work, quieter, _scored_out_of_fold(work, detectors, quieter)
+        )
+    # Without its alarm a head finds less to be overruled by, which must not bring its floor back.
+    return safeguards.changed(floors=floors), scored
+
+
+def _scored_out_of_fold(
+    work: Workspace, detectors: dict[int, Detector], safeguards: Safeguards
+) -> Scored:
     """The development rows, a batch at a time, each by the detector of its own fold."""
-    split, first = work.data.split, 0
-    fold_of = np.empty(len(work.corpus), int)
-    for fold, (_, valid) in enumerate(split.folds):
-        fold_of[valid] = fold
+    split, whole = work.data.split, replace(detectors[WHOLE], safeguards=safeguards)
+    scored, remaining = [], split.dev_folds
     for batch in batches((work.comments[row] for row in split.dev), BATCH_CHARACTERS):
-        folds = fold_of[split.dev[first : first + len(batch)]]
-        first += len(batch)
+        folds, remaining = np.split(remaining, [len(batch)])
 
         def by_fold(owners: np.ndarray, folds: np.ndarray = folds) -> list:
             present = np.unique(folds[owners]).tolist()
             return [(detectors[fold], np.flatnonzero(folds[owners] == fold)) for fold in present]
 
-        yield detectors[WHOLE].scored(batch, by_fold)
+        scored.append(whole.scored(batch, by_fold))
+    return Scored.joined(scored)

@@ -4,25 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.corpus.wiki import is_wiki
 from aggrexp.encoders.catalogue import MULTILINGUAL, encoder_named
 from aggrexp.encoders.fetching import encoder_labels, fetch_encoder
 from aggrexp.errors import AggrexpError
-from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_INSULT, PLAIN_THREAT
 from aggrexp.search.data import Data
 from aggrexp.search.metrics import rarer_class_size, roc_auc
 from aggrexp.search.workspace import Workspace
-from aggrexp.text.comments import MAX_COMMENT_CHARS, as_read
+from aggrexp.text.comments import MAX_COMMENT_CHARS
 from aggrexp.text.language import ENGLISH
-from aggrexp.text.teaching import attack_sentences, calm_sentences, filled
 
-_TAUGHT_C = 0.01
-"""A strong penalty, as there are only a few hundred different sentences."""
-_CALM_BESIDES = 100
-"""Some talk of other things, without making threats or insults a rare class."""
 _FEW_LABELS = 50
 """Of the rarer class. Picked comments lie near the threshold, so half of them count."""
 _NEARLY_PERFECT = 0.98
@@ -53,12 +46,9 @@ def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -
     return available
 
 
-def favourite(encoders: Sequence[str], data: Data) -> str | None:
-    """The general detector, where the labels are too few to show that anything adds to it."""
-    labels = data.labels[data.split.dev]
-    if rarer_class_size(labels) + data.picked / 2 >= _FEW_LABELS:
-        return None
-    return next(filter(encoder_labels, encoders), None)
+def has_few_labels(data: Data) -> bool:
+    """Too few to show which finalist is best, or to tune one."""
+    return rarer_class_size(data.labels[data.split.dev]) + data.picked / 2 < _FEW_LABELS
 
 
 def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
@@ -78,23 +68,3 @@ def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
                 "these comments, as toxic-bert was on Jigsaw's, the scores are not held out. "
                 "To see them without it, add --set finals.encoders=minilm."
             )
-
-
-def fit_taught_heads(work: Workspace, general: str) -> dict[str, tuple[float, ...]]:
-    """For each head of our own, weights and a bias that tell its sentences from the others."""
-    assert work.reader
-    calm = calm_sentences(work.data.settings.text.lexicons.calm)
-    lessons = {
-        GROUP_ATTACK: (attack_sentences(), calm),
-        PLAIN_THREAT: (filled("threats"), [*filled("not-threats"), *calm[:_CALM_BESIDES]]),
-        PLAIN_INSULT: (filled("insults"), [*filled("not-insults"), *calm[:_CALM_BESIDES]]),
-    }
-    block, heads = EncoderBlock(name=general, refined=True), {}
-    for head, (examples, others) in lessons.items():
-        rows = block.raw(work.reader.read(as_read([*examples, *others]), [block])).astype(float)
-        labels = np.arange(len(rows)) < len(examples)
-        mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-9
-        model = LogisticRegression(C=_TAUGHT_C, max_iter=500).fit((rows - mean) / spread, labels)
-        weights = model.coef_[0] / spread
-        heads[head] = (*weights.tolist(), float(model.intercept_[0] - weights @ mean))
-    return heads

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aggrexp.models.band import narrowing
-from aggrexp.models.safeguards import LONGEST_EXAMINED
+from aggrexp.models.triage import LONGEST_EXAMINED
 from aggrexp.search.cascade import allows_a_band
 from aggrexp.search.decision import best_cut, cut_for_f1, fit_decision
 from aggrexp.search.finalists import NGRAMS

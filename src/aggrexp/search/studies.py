@@ -14,10 +14,10 @@ from aggrexp.features.density import Density
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.progress import log
 from aggrexp.search.candidate import Candidate
-from aggrexp.search.finalists import plan_finals
+from aggrexp.search.finalists import for_few_labels, plan_finals
 from aggrexp.search.finals import study_finals
 from aggrexp.search.preprocessings import measure_densities, study_blocks, study_preprocessings
-from aggrexp.search.pretrained import available_encoders, doubts_about
+from aggrexp.search.pretrained import available_encoders, doubts_about, has_few_labels
 from aggrexp.search.rankings import rank_features
 from aggrexp.search.sampling import within_max_rows
 from aggrexp.search.screening import screened
@@ -110,6 +110,8 @@ class Studies:
         self.encoders = [name for name in self.encoders if self._encoded_in_time(name)]
         has_text = work.reader is not None
         planned = plan_finals(self.candidates, work.data.settings, columns, has_text, self.encoders)
+        if has_few_labels(self._work.data):
+            planned += for_few_labels(self.encoders)
         # Without a deadline: what is left to read is quick, and the finals need it.
         read = self._work.read([block for each in planned for block in each.recipe.blocks])
         self.data = replace(read, rankings=self.data.rankings)

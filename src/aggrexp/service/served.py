@@ -12,7 +12,7 @@ from aggrexp.errors import AggrexpError
 from aggrexp.models.detector import Detector
 from aggrexp.models.policy import PUBLISH, REVIEW
 from aggrexp.models.pretrained import PRETRAINED, PretrainedDetector
-from aggrexp.models.safeguards import Stage, score_comments
+from aggrexp.models.safeguards import Stages, score_comments
 from aggrexp.service.spans import Explanation, located
 from aggrexp.steps.predict import LoadedModel, find_model
 
@@ -68,7 +68,7 @@ class ServedModel:
         assert safeguards
         if detector.screen is None and not detector.general:
             return self.score(texts)  # All of the model is as cheap as a screen.
-        comments, (screen, _) = detector.checked(texts), detector.stages()
+        comments, screen = detector.checked(texts), detector.stages().screen
         screened: dict[str, float] = {}
         to_examine = np.zeros(len(comments), int)
 
@@ -81,7 +81,7 @@ class ServedModel:
             np.add.at(to_examine, owners, [len(text) for text in texts])
             return np.zeros((len(texts), 1 + len(safeguards.heads)))
 
-        found = self._through(comments, screen_and_keep, put_off)
+        found = self._through(comments, Stages(screen_and_keep, put_off))
         return [
             Unsettled(comment, screened, characters) if characters else scores
             for comment, characters, scores in zip(
@@ -96,13 +96,13 @@ class ServedModel:
         def as_screened(texts: list[str], owners: np.ndarray) -> np.ndarray:
             return np.array([screened[text] for text in texts])
 
-        _, examine = self.detector.stages()
-        return self._through([each.comment for each in unsettled], as_screened, examine)
+        stages = self.detector.stages()._replace(screen=as_screened)
+        return self._through([each.comment for each in unsettled], stages)
 
-    def _through(self, comments: list[str], screen: Stage, examine: Stage) -> list[Scores]:
+    def _through(self, comments: list[str], stages: Stages) -> list[Scores]:
         reader, safeguards = self.detector.reader, self.detector.safeguards
         assert reader and safeguards
-        scored = score_comments(comments, safeguards, reader.normalized, screen, examine)
+        scored = score_comments(comments, safeguards, reader.normalized, stages)
         return _as_scores(scored.worst(scored.floored(safeguards)))
 
     def explain(self, texts: list[str]) -> list[Explanation]:

@@ -23,7 +23,6 @@ from aggrexp.search.finished import FinishedDetector
 from aggrexp.search.finishing import finish, held_out_log_odds
 from aggrexp.search.learning import learning_curve
 from aggrexp.search.metrics import held_out_metrics
-from aggrexp.search.pretrained import favourite
 from aggrexp.search.studies import Studies
 from aggrexp.search.workspace import Workspace, fingerprint, open_workspace
 from aggrexp.steps.load import (
@@ -211,9 +210,9 @@ def run_selection(
 def _fit_winner(work: Workspace, studies: Studies) -> tuple[Candidate, Detector]:
     """The best finalist that is fast enough."""
     finalists, settings = _on_target(work, studies), work.data.settings.finals
-    cap, preferred = settings.max_latency_ms, favourite(studies.encoders, studies.data)
+    cap = settings.max_latency_ms
     while True:
-        winner = choose_winner(finalists, preferred, settings.cascade_loss)
+        winner = choose_winner(finalists, settings.cascade_loss)
         detector = finish(work, winner.recipe, studies.encoders, studies.data)
         if cap is None or (took := batch_ms(detector.predict, work.some_rows())) <= cap:
             return winner, detector
