@@ -34,9 +34,10 @@ _LARGEST_HANDICAP, _HANDICAP_IS_1_AT = 1.5, 500
 The longer its comment, the less that comment's own score can be trusted, and the smaller the
 handicap: it is 1 at 500 characters, and 0.125 at 1,000.
 """
-_SLOPE_ABOVE, _SLOPE_BELOW = 0.15, 4.0
-"""A floor falls away fast below its cut, but has no step. Past it, it rises only gently, so that
-the comments which the labels speak against rank higher."""
+_SLOPE_ABOVE, _SLOPE_BELOW = 0.15, 1.0
+"""Below its cut a floor falls as its head does; steeper, it would magnify the processors' rounding.
+Past the cut it rises only gently, so that the comments which the labels speak against rank higher.
+"""
 
 Stage = Callable[[list[str], np.ndarray], np.ndarray]
 """Scores some texts. It is also told which comment each one comes from."""
