@@ -67,6 +67,22 @@ def test_each_screen_settles_what_is_clear_to_it_but_no_alarm(text, first, secon
     assert through(text, first, second) == expected
 
 
+def test_a_long_comment_gets_several_tries_at_the_bounds_of_its_worst_part():
+    abuse = "Sit down. Hush now."
+
+    def suspects_the_longest(texts, owners):
+        return np.array([len(text) / 1000 if abuse in text else -9 for text in texts]) - 0.5
+
+    def knows_it_alone(texts, owners):
+        return np.where([text == abuse for text in texts], 5.0, -5.0)[:, None]
+
+    comment = f"{LONG * 3}{abuse} {LONG * 3}"
+    scored = score_comments(
+        [comment], SAFEGUARDS, str, Stages(suspects_the_longest, knows_it_alone)
+    )
+    assert scored.worst(scored.log_odds)[0] > 0
+
+
 def test_batches_joined_are_as_one_batch():
     def by_length(texts, owners):
         return np.sin(list(map(len, texts)))

@@ -14,6 +14,8 @@ LONGEST_EXAMINED = 2000
 """In characters. Of a longer comment only passages are examined, which bounds its cost."""
 _CHARACTERS_PER_PASSAGE, _FEWEST_PASSAGES, _MOST_PASSAGES = 500, 1, 24
 """How many of a comment's passages are examined for one reason."""
+_TRIES_PER_PASSAGE = 2
+"""Where abuse begins and ends is a guess, so a long comment gets more tries at its worst part."""
 
 
 class Texts:
@@ -71,13 +73,15 @@ class Triage:
         passed_on[:count] = is_doubtful & (lengths > 0) & (lengths <= LONGEST_EXAMINED)
 
         room = np.minimum(_FEWEST_PASSAGES + lengths // _CHARACTERS_PER_PASSAGE, _MOST_PASSAGES)
+        tries = _TRIES_PER_PASSAGE * (room - _FEWEST_PASSAGES)
         if band == EVERYTHING:  # Such a screen cannot be trusted to find the worst few.
-            room[:] = _MOST_PASSAGES
+            room[:], tries[:] = _MOST_PASSAGES, 0
         # Each reason has a queue of its own, or calm sentences with one would crowd out the others.
-        for reason in reasons:
-            queue = count + np.flatnonzero(reason[count:])
-            queue = queue[np.argsort(-screened[queue], kind="stable")]
-            passed_on[self._apart(queue, room)] = True
+        worst_first = count + np.argsort(-screened[count:], kind="stable")
+        queues = [worst_first[reason[worst_first]] for reason in reasons]
+        for queue in queues:
+            passed_on[self._first_few(queue, room, may_overlap=False)] = True
+        passed_on[self._first_few(queues[0], tries, may_overlap=True)] = True
         return passed_on
 
     def _alarms_raised(self, is_flagged: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -94,13 +98,14 @@ class Triage:
                 names_group[row] = self._guards_groups and alarms.names_a_group(text)
         return raised
 
-    def _apart(self, queue: np.ndarray, room: np.ndarray) -> list[int]:
-        """The first few of each comment's passages in the queue that do not overlap."""
+    def _first_few(self, queue: np.ndarray, room: np.ndarray, may_overlap: bool) -> list[int]:
+        """Of each comment's passages in the queue, as many as it has room for."""
         owners, spans = self._texts.owners, self._texts.spans
         taken: dict[int, list[int]] = {}
         for row in queue.tolist():
             others = taken.setdefault(owners[row], [])
-            has_room = len(others) < room[owners[row]]
-            if has_room and not any(spans[row].overlaps(spans[at]) for at in others):
+            if len(others) >= room[owners[row]]:
+                continue
+            if may_overlap or not any(spans[row].overlaps(spans[at]) for at in others):
                 others.append(row)
         return [row for of_comment in taken.values() for row in of_comment]
