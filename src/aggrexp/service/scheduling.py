@@ -39,8 +39,8 @@ class Scheduler:
         # Each lane has room for what it can work off: in seconds, or in minutes if it is heavy.
         self._screen = Lane(1, batch_cost=_MOST_TO_SCREEN, room=500_000, pause=self._pause)
         self._light = Lane(threads, batch_cost=_MOST_TO_BE_LIGHT, room=30_000)
-        # One thread is enough, as the encoders spread a large batch over the cores.
-        self._heavy = Lane(1, batch_cost=2500, room=4_000_000)
+        # One thread is enough, as the encoders spread a batch of this size over the cores.
+        self._heavy = Lane(1, batch_cost=10_000, room=4_000_000)
 
     async def scores(self, model: ServedModel, texts: Sequence[str]) -> list[Scores]:
         costs = [_COST_OF_A_COMMENT + len(text) for text in texts]
