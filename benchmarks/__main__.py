@@ -10,7 +10,7 @@ from benchmarks import common
 NAMES = [
     "automl", "features", "serving", "commands", "scaling", "cores", "thesis", "obvious",
     "quality", "champion", "best", "guided", "cuts", "classifiers", "policy",
-    "labelling", "service", "processors",
+    "labelling", "service", "processors", "slimming",
 ]  # fmt: skip
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

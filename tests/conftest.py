@@ -7,7 +7,7 @@ from hypothesis import settings
 from support import client_of_store, released_project, working_in
 from tiny_encoder import FIRING, write_tiny_encoder
 
-from aggrexp.encoders.catalogue import ENCODERS, GENERAL
+from aggrexp.encoders.catalogue import ENCODERS, FULL_GENERAL, GENERAL
 from aggrexp.paths import cache_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -73,8 +73,9 @@ def tiny_detector(tmp_path_factory):
 def tiny_catalogue(monkeypatch, tiny_encoder, tiny_detector):
     """In this process, each encoder's short name stands for a tiny one."""
     for name, encoder in ENCODERS.items():
-        source = tiny_detector if name == GENERAL else tiny_encoder
-        monkeypatch.setitem(ENCODERS, name, replace(encoder, source=source, layer=None))
+        source = tiny_detector if name in (GENERAL, FULL_GENERAL) else tiny_encoder
+        tiny = replace(encoder, source=source, layer=None, kept_units=None)
+        monkeypatch.setitem(ENCODERS, name, tiny)
 
 
 @pytest.fixture(scope="session")

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aggrexp.errors import AggrexpError
 
 GENERAL = "toxic-bert"
-"""The encoder whose own classifier is the general detector."""
+"""The encoder whose own classifier is the general detector, slimmed for speed."""
+FULL_GENERAL = "toxic-bert-full"
 MULTILINGUAL = "multilingual-minilm"
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
@@ -25,8 +26,17 @@ class Encoder:
     english_only: bool = False
     has_seen: tuple[str, ...] = ()
     """The built-in corpora that it was trained on, so that its scores there are not held out."""
+    kept_units: Path | None = None
+    """The file that says which of its heads and neurons stay, if it is slimmed."""
 
 
+_TOXIC_BERT = Encoder(
+    "unitary/toxic-bert",
+    revision="4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
+    layer=10,  # Layers 9 to 11 carry over about equally well; the last is too specialised.
+    english_only=True,
+    has_seen=("wiki",),
+)
 ENCODERS = {
     "minilm": Encoder(
         "sentence-transformers/all-MiniLM-L6-v2",
@@ -34,13 +44,10 @@ ENCODERS = {
         serving_ms=5.0,
         english_only=True,
     ),
-    GENERAL: Encoder(
-        "unitary/toxic-bert",
-        revision="4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
-        layer=10,  # Layers 9 to 11 carry over about equally well; the last is too specialised.
-        english_only=True,
-        has_seen=("wiki",),
+    GENERAL: replace(
+        _TOXIC_BERT, serving_ms=26.0, kept_units=Path(__file__).with_name("toxic_bert_units.json")
     ),
+    FULL_GENERAL: _TOXIC_BERT,
     MULTILINGUAL: Encoder(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

@@ -67,6 +67,11 @@ class Checkpoint:
     def attention_heads(self) -> int:
         return self.config.get("num_attention_heads") or self.config["n_heads"]
 
+    def heads_in(self, layer: int) -> int:
+        """Fewer than `attention_heads` where the layer was slimmed."""
+        columns, width = self.weights[f"encoder.layer.{layer}.attention.self.key.weight"].shape
+        return self.attention_heads * columns // width
+
     @property
     def labels(self) -> list[str]:
         """What its classifier scores, if it has one."""

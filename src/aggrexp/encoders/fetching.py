@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 import pyarrow
 from filelock import FileLock
@@ -31,7 +32,9 @@ def encoder_version(name: str) -> str:
     """Changes whenever the vectors may."""
     encoder = encoder_named(name)
     stamps = [(file.name, file.stat().st_mtime_ns) for file in _files(encoder.source, _CHECKPOINT)]
-    return digest(encoder.source, encoder.revision, encoder.layer, stamps, GRAPH_VERSION)[:12]
+    slimming = [encoder.kept_units.read_text("utf-8")] if encoder.kept_units else []
+    network = encoder.source, encoder.revision, encoder.layer, stamps, *slimming
+    return digest(*network, GRAPH_VERSION)[:12]
 
 
 def fetch_encoder(name: str) -> Path:
@@ -75,8 +78,12 @@ def checkpoint_folder(name: str) -> Path:
 def build_encoder(source: Path, folder: Path, encoder: Encoder, version: str) -> None:
     """Write into `folder` all that `OnnxEncoder` needs to run the checkpoint in `source`."""
     from aggrexp.encoders.checkpoint import Checkpoint
+    from aggrexp.encoders.slimming import read_units, sample_comments, slimmed
 
     checkpoint = Checkpoint.read(source)
+    if encoder.kept_units:
+        log.info("Slimming %s for speed, once. That takes about a minute.", encoder.source)
+        checkpoint = slimmed(checkpoint, read_units(encoder.kept_units), sample_comments())
     # A classifier of something else, such as sentiment, would only mislead the pooling.
     labels = checkpoint.labels if "toxic" in checkpoint.labels else []
     write_encoder(checkpoint, folder, encoder.layer or checkpoint.layers, labels, version, source)
@@ -94,12 +101,13 @@ def write_encoder(
     from aggrexp.encoders.graph import build_graph
 
     window = min(_WINDOW, len(checkpoint.positions))
-    graph = build_graph(checkpoint, layer, window, bool(labels))
+    graph = build_graph(checkpoint, layer, window, bool(labels)).SerializeToString()
     # Compressed, two encoders and spaCy fit into a model of under 150 MB.
     with pyarrow.output_stream(folder / GRAPH_FILE) as file:
-        file.write(graph.SerializeToString())
+        file.write(graph)
     checkpoint.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    manifest = {"version": version, "labels": labels, "window": window}
+    # A fit rounds differently on each processor, so one version can have several checksums.
+    manifest = {"version": version, "checksum": crc32(graph), "labels": labels, "window": window}
     (folder / "encoder.json").write_text(json.dumps(manifest), encoding="utf-8")
     for notice in _files(notices_from, _NOTICES):
         shutil.copyfile(notice, folder / notice.name)

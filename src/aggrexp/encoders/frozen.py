@@ -8,7 +8,7 @@ import numpy as np
 
 from aggrexp.encoders.checkpoint import Checkpoint
 from aggrexp.encoders.graph import build_lower_graph
-from aggrexp.encoders.network import open_session
+from aggrexp.encoders.network import start_session
 from aggrexp.encoders.windows import packed
 
 
@@ -21,8 +21,7 @@ def lower_states(
     """
     lengths = [len(sequence) for sequence in sequences]
     graph = build_lower_graph(checkpoint, layers, max(lengths))
-    (scratch / "lower.onnx").write_bytes(graph.SerializeToString())
-    session = open_session(scratch / "lower.onnx")
+    session = start_session(graph.SerializeToString())
     shape = sum(lengths), checkpoint.positions.shape[1]
     on_disk = np.memmap(scratch / "states", np.float16, "w+", shape=shape)
     states = np.split(np.asarray(on_disk), np.cumsum(lengths)[:-1])

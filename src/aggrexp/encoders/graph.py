@@ -4,6 +4,7 @@ Sequences of any lengths lie end to end in one pass, with no padding, as `packed
 Attention runs on each one apart, so its neighbours cannot move its result.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -42,17 +43,26 @@ def build_lower_graph(checkpoint: Checkpoint, layers: int, window: int) -> Model
     return bert.finish(_INPUTS, {"states": bert.lower_layers(layers, window)})
 
 
+def build_probe_graph(checkpoint: Checkpoint, parts: Sequence[str], window: int) -> ModelProto:
+    """To what each of these parts, such as `encoder.layer.0.output`, reads for each token."""
+    bert = _Bert(checkpoint)
+    bert.lower_layers(1 + max(int(part.split(".")[2]) for part in parts), window)
+    return bert.finish(_INPUTS, {part: bert.read_by[part] for part in parts})
+
+
 class _Bert(Nodes):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
         self._checkpoint = checkpoint
         self._epsilon = checkpoint.config.get("layer_norm_eps", 1e-12)
         self._heads, self._width = checkpoint.attention_heads, checkpoint.positions.shape[1]
+        self.read_by: dict[str, str] = {}
 
     def lower_layers(self, count: int, window: int) -> str:
         x = self._embed(window)
         for number in range(count):
-            attended = self.for_each_sequence(self._attend, self._project(x, number))
+            attend = partial(self._attend, heads=self._checkpoint.heads_in(number))
+            attended = self.for_each_sequence(attend, self._project(x, number))
             x = self._feed_forward(attended, x, number)
         return x
 
@@ -69,7 +79,8 @@ class _Bert(Nodes):
         words = self.op("Max", self.op("Sub", lengths, np.float32(2)), np.float32(1))
         weights = self.op("Reshape", self.op("Log", words), np.array([-1, 1, 1, 1]))
         to_the_middle = np.tile(np.array([0, 1, 0], np.float32), (1, self._heads, _CONDENSED, 1))
-        attended = self._attend(self._project(x, number), self.op("Mul", weights, to_the_middle))
+        bias = self.op("Mul", weights, to_the_middle)
+        attended = self._attend(self._project(x, number), self._heads, bias)
         return self._feed_forward(attended, x, number)
 
     def classify(self, x: str) -> str:
@@ -91,9 +102,9 @@ class _Bert(Nodes):
         name = f"encoder.layer.{number}.attention.self"
         return self._dense(x, f"{name}.query", f"{name}.key", f"{name}.value")
 
-    def _attend(self, projected: str, bias: str = "") -> str:
+    def _attend(self, projected: str, heads: int, bias: str = "") -> str:
         inputs = [*self.split(projected, 3), "", "", bias]  # The blanks are inputs left out.
-        return self.op("MultiHeadAttention", *inputs, domain=FUSED, num_heads=self._heads)
+        return self.op("MultiHeadAttention", *inputs, domain=FUSED, num_heads=heads)
 
     def _attend_and_condense(self, projected: str, x: str) -> str:
         """What one sequence's three tokens have attended to, beside their states."""
@@ -105,7 +116,7 @@ class _Bert(Nodes):
         shares = self.op("Softmax", self.op("Mul", logits, np.float32(size**-0.5)), axis=1)
         shares = self._tokens(self.op("ReduceMean", shares, axes=[2]), 1, -1)
 
-        both = self.op("Concat", self._attend(projected), x, axis=2)
+        both = self.op("Concat", self._attend(projected, self._heads), x, axis=2)
         words = self.op(
             "ReduceSum", self.op("Mul", self._tokens(both, 1, -1), shares), np.array([1])
         )
@@ -123,6 +134,7 @@ class _Bert(Nodes):
         return self._add_and_normalize(widened, x, f"{name}.output")
 
     def _add_and_normalize(self, x: str, skipped: str, name: str) -> str:
+        self.read_by[name] = x
         total = self.op("Add", self._dense(x, f"{name}.dense"), skipped)
         norm = self._checkpoint.pair(f"{name}.LayerNorm")
         return self.op("LayerNormalization", total, *norm, epsilon=self._epsilon)

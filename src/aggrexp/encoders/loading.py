@@ -1,6 +1,5 @@
 """Opens a built encoder, once for all the models that carry it."""
 
-import json
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -20,7 +19,7 @@ class OpenEncoder(Protocol):
     def encode(self, comments: Sequence[str], threads: int) -> np.ndarray: ...
 
 
-_BY_VERSION: WeakValueDictionary[str, OpenEncoder] = WeakValueDictionary()
+_BY_MANIFEST: WeakValueDictionary[bytes, OpenEncoder] = WeakValueDictionary()
 _OPENING = threading.Lock()
 
 
@@ -41,9 +40,9 @@ def open_encoder(folder: Path) -> OpenEncoder:
 def _current(folder: Path) -> OpenEncoder:
     from aggrexp.encoders.network import OnnxEncoder
 
-    version = json.loads((folder / "encoder.json").read_bytes())["version"]
-    network = _BY_VERSION.get(version) or OnnxEncoder(folder)
-    _BY_VERSION[version] = network
+    manifest = (folder / "encoder.json").read_bytes()
+    network = _BY_MANIFEST.get(manifest) or OnnxEncoder(folder)
+    _BY_MANIFEST[manifest] = network
     return network
 
 

@@ -76,14 +76,18 @@ class OnnxEncoder:
 
 
 def open_session(file: Path) -> onnxruntime.InferenceSession:
-    """On one thread: several comments at once share the cores better than one comment does."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for each number of tokens.
     with pyarrow.input_stream(file) as graph:
-        # A fallback would print to standard output, and load again on the same provider.
-        session = onnxruntime.InferenceSession(
-            graph.read(), options, ["CPUExecutionProvider"], enable_fallback=0
-        )
+        return start_session(graph.read())
+
+
+def start_session(graph: bytes, threads: int = 1) -> onnxruntime.InferenceSession:
+    """One thread is usual: several comments at once share the cores better than one does."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.enable_mem_pattern = False  # It would keep a plan for each number of tokens.
+    # A fallback would print to standard output, and load again on the same provider.
+    session = onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], enable_fallback=0
+    )
     session._model_bytes = None  # onnxruntime keeps these 100 MB only for that fallback.
     return session

@@ -11,7 +11,7 @@ from aggrexp.batching import batches
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.blocks.reader import Reader
 from aggrexp.config import load_settings
-from aggrexp.encoders.catalogue import GENERAL
+from aggrexp.encoders.catalogue import FULL_GENERAL
 from aggrexp.encoders.fetching import encoder_labels
 from aggrexp.encoders.loading import open_encoder
 from aggrexp.models.detector import BATCH_CHARACTERS, Chooser, Detector
@@ -28,7 +28,7 @@ class PretrainedDetector(Detector):
     """Its probability is that of the head `toxic`. It also gives a column for each head."""
 
     @classmethod
-    def fetch(cls, encoder: str = GENERAL) -> Self:
+    def fetch(cls, encoder: str = FULL_GENERAL) -> Self:
         text = load_settings().text
         reader = Reader(Lexicons.from_settings(text), text.spacy_model)
         return cls._reading_with(reader, encoder, encoder_labels(encoder))

@@ -31,6 +31,7 @@ _BLOCKS = {
     "minilm": "a small pretrained model's reading of the meaning (minilm)",
     "multilingual-minilm": "a pretrained model's reading of the meaning (multilingual-minilm)",
     "toxic-bert": "a pretrained toxicity model's reading (toxic-bert)",
+    "toxic-bert-full": "a pretrained toxicity model's reading (toxic-bert-full)",
 }
 _RANKINGS = {
     "t-test": "how far apart the classes' means are",
