@@ -58,7 +58,9 @@ def test_a_finalist_with_an_encoder_is_scored_on_all_rows_but_reads_few(tiny_enc
         # This encoder is random, so what it gets right is the screen's share of the work.
         assert alone.metrics["roc_auc"] > 0.8
 
-        assert len(learning_curve(work.runner, data, alone.recipe).points) >= 3
+        points = learning_curve(work.runner, data, alone.recipe, finalists).points
+        refitted = learning_curve(work.runner, data, alone.recipe, []).points
+        assert len(points) >= 3 and points == [pytest.approx(each, abs=0.01) for each in refitted]
         after_search = finish(work, alone.recipe, studies.encoders, data)
         from_its_run = finish(work, alone.recipe, studies.encoders)
     assert np.isfinite(after_search.out_of_fold.log_odds).all()

@@ -1,12 +1,15 @@
 """The learning curve: how the winner scores with fewer labels, and so what more would bring."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
 from aggrexp.models.recipe import Member, Recipe
+from aggrexp.search.candidate import Candidate
 from aggrexp.search.crossval import Validator
 from aggrexp.search.data import Data
 from aggrexp.search.decision import fit_decision
@@ -15,7 +18,7 @@ from aggrexp.search.metrics import f1_score, rarer_class_size, roc_auc
 from aggrexp.search.runner import Runner, Task
 
 SHARES = (0.125, 0.25, 0.5, 1.0)
-"""Of a fold's training labels. Together they cost less than two fits."""
+"""Of a fold's training labels. The first three cost less than one fit."""
 _RARE_ROWS_TO_SCORE = 300
 """Folds are added until they score this many of the rarer class, which sets the noise in F1."""
 _FEWEST_OF_A_CLASS = 8
@@ -32,19 +35,28 @@ class LearningCurve:
     sentence: str
 
 
-def learning_curve(runner: Runner, data: Data, recipe: Recipe) -> LearningCurve | None:
-    """Fit the recipe on nested shares of some folds. None if the time budget ran out first."""
+def learning_curve(
+    runner: Runner, data: Data, recipe: Recipe, finalists: Sequence[Candidate]
+) -> LearningCurve | None:
+    """Fit the recipe on nested shares of some folds. None if the time budget ran out first.
+
+    Its members are among the `finalists`, whose scores stand for the fits on all of the labels.
+    """
     recipe = without_fine_tuning(recipe)
     folds = _folds_to_use(data, recipe)
     shares = [share for share in SHARES if all(_is_enough(data, f, share) for f in folds)]
     if len(shares) < _FEWEST_POINTS:
         return LearningCurve([], None, _sentence(None))
+    found: dict[tuple[Any, ...], np.ndarray] = {}
+    if (known := _known_scores(recipe, finalists)) is not None:
+        found = {(fold, 1.0): known[data.rows(fold)[1]] for fold in folds}
     tasks = [
         Task(_scores_with, (fold, share, recipe.members), essential=False)
         for share in reversed(shares)
         for fold in folds
+        if (fold, share) not in found
     ]
-    found = {task.arguments[:2]: of for task, of in runner.run("Learning curve", data, tasks)}
+    found |= {task.arguments[:2]: of for task, of in runner.run("Learning curve", data, tasks)}
     if any(scores is None for scores in found.values()):
         return None
 
@@ -82,6 +94,17 @@ def _sentence(gain: float | None) -> str:
         f"Twice the labels would probably add about {gain:.2f} to the F1, by the learning curve. "
         "`aggrexp review --pool FILE` picks the comments to label."
     )
+
+
+def _known_scores(recipe: Recipe, finalists: Sequence[Candidate]) -> np.ndarray | None:
+    """A column for each member. None if one has no scores, as a stand-in that failed would not."""
+    alone = [each for each in finalists if len(each.recipe.members) == 1]
+    columns = [
+        next((each.scores for each in alone if each.member == member), None)
+        for member in recipe.members
+    ]
+    known = [column for column in columns if column is not None]
+    return np.column_stack(known) if len(known) == len(columns) else None
 
 
 def _folds_to_use(data: Data, recipe: Recipe) -> list[int]:

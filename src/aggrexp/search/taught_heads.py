@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.models.safeguards import (
@@ -21,6 +20,7 @@ from aggrexp.models.safeguards import (
     Safeguards,
     Scored,
 )
+from aggrexp.models.solvers.joined import Joined, fit_joined_logistic
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.comments import as_read
 from aggrexp.text.teaching import attack_sentences, calm_sentences, filled
@@ -47,10 +47,11 @@ class Lesson:
         mean, spread = self.rows.mean(axis=0), self.rows.std(axis=0) + 1e-9
         standard = (np.vstack([self.rows, comments]) - mean) / spread
         counts = np.r_[np.ones(len(self.rows)), np.full(len(comments), _WEIGHT_OF_A_COMMENT)]
-        model = LogisticRegression(C=_C, max_iter=500)
-        model.fit(standard, np.r_[self.labels, labels], counts)
-        weights = model.coef_[0] / spread
-        return np.append(weights, model.intercept_[0] - weights @ mean)
+        weights, bias = fit_joined_logistic(
+            Joined([standard], [1.0]), np.r_[self.labels, labels], _C * counts, tolerance=1e-5
+        )
+        weights /= spread
+        return np.append(weights, bias - weights @ mean)
 
 
 @dataclass(frozen=True, eq=False)

@@ -172,7 +172,8 @@ def run_selection(
             )
             runs.mark_winner(winner, test)
             deadline = settings.time_budget_s and started + settings.time_budget_s
-            learning = learning_curve(work.until(deadline).runner, studies.data, winner.recipe)
+            runner, finalists = work.until(deadline).runner, finished(studies.candidates, "finals")
+            learning = learning_curve(runner, studies.data, winner.recipe, finalists)
 
             findings = collect_findings(
                 run_id=runs.parent.run_id,
