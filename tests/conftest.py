@@ -74,7 +74,7 @@ def tiny_catalogue(monkeypatch, tiny_encoder, tiny_detector):
     """In this process, each encoder's short name stands for a tiny one."""
     for name, encoder in ENCODERS.items():
         source = tiny_detector if name in (GENERAL, FULL_GENERAL) else tiny_encoder
-        tiny = replace(encoder, source=source, layer=None, kept_units=None)
+        tiny = replace(encoder, source=source, layer=None, lower_layer=None, kept_units=None)
         monkeypatch.setitem(ENCODERS, name, tiny)
 
 

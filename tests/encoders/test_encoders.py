@@ -153,7 +153,7 @@ def test_mistakes_are_refused(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_minilm_gives_vectors_that_follow_the_meaning():
     rows = encode("minilm", [*COMMENTS, CALM * 25 + RUDE])
-    assert (rows.shape, rows.dtype) == ((7, 384), np.float32)
+    assert (rows.shape, rows.dtype) == ((7, 2 * 384), np.float32)
     rude, also_rude, calm, *_, long_calm, ends_rudely = unit_length(rows)
     assert rude @ also_rude > rude @ calm + 0.1
     assert ends_rudely @ rude > long_calm @ rude + 0.05

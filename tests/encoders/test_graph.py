@@ -48,7 +48,7 @@ def assert_close(found, expected, share):
     assert np.linalg.norm(found - expected) < share * np.linalg.norm(expected)
 
 
-def built(folder, family, has_heads, layer=None):
+def built(folder, family, has_heads, **layers):
     """A random network, and for each comment its ids and its row from our graph."""
     import torch
 
@@ -56,17 +56,18 @@ def built(folder, family, has_heads, layer=None):
     tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     network = random_classifier(family, tokenizer.get_vocab_size())
     (network if has_heads else network.base_model).save_pretrained(source)
-    build_encoder(source, folder, Encoder(str(source), layer=layer), "1")
+    build_encoder(source, folder, Encoder(str(source), **layers), "1")
     ids = [torch.tensor([tokenizer.encode(comment).ids]) for comment in COMMENTS]
     return network, list(zip(ids, OnnxEncoder(folder).encode(COMMENTS, 1), strict=True))
 
 
 @pytest.mark.parametrize("family", SIZES)
 def test_the_vector_agrees_with_transformers(tmp_path, family):
-    network, rows = built(tmp_path, family, has_heads=False, layer=2)
+    network, rows = built(tmp_path, family, has_heads=False, layer=2, lower_layer=1)
     for ids, row in rows:
-        states = network(ids, output_hidden_states=True).hidden_states[2]
-        assert_close(row, states[0].mean(0).numpy(), VECTOR_ROUNDING)
+        states = network(ids, output_hidden_states=True).hidden_states[1:3]
+        for found, of_layer in zip(np.split(row, 2), states, strict=True):
+            assert_close(found, of_layer[0].mean(0).numpy(), VECTOR_ROUNDING)
 
 
 @pytest.mark.parametrize("family", SIZES)

@@ -21,6 +21,8 @@ class Encoder:
     revision: str | None = None
     layer: int | None = None
     """The layer whose mean is the vector; by default the last."""
+    lower_layer: int | None = None
+    """Another layer, whose mean is joined to that one at no further cost."""
     serving_ms: float = 40.0
     """A fixed estimate per comment; by default that of a BERT of the usual size."""
     english_only: bool = False
@@ -41,6 +43,7 @@ ENCODERS = {
     "minilm": Encoder(
         "sentence-transformers/all-MiniLM-L6-v2",
         revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        lower_layer=4,  # It knows more of a comment's tone, and the last more of its topic.
         serving_ms=5.0,
         english_only=True,
     ),

@@ -32,9 +32,9 @@ def encoder_version(name: str) -> str:
     """Changes whenever the vectors may."""
     encoder = encoder_named(name)
     stamps = [(file.name, file.stat().st_mtime_ns) for file in _files(encoder.source, _CHECKPOINT)]
-    slimming = [encoder.kept_units.read_text("utf-8")] if encoder.kept_units else []
-    network = encoder.source, encoder.revision, encoder.layer, stamps, *slimming
-    return digest(*network, GRAPH_VERSION)[:12]
+    units = encoder.kept_units and encoder.kept_units.read_text("utf-8")
+    shape = encoder.layer, encoder.lower_layer, units
+    return digest(encoder.source, encoder.revision, stamps, shape, GRAPH_VERSION)[:12]
 
 
 def fetch_encoder(name: str) -> Path:
@@ -86,22 +86,26 @@ def build_encoder(source: Path, folder: Path, encoder: Encoder, version: str) ->
         checkpoint = slimmed(checkpoint, read_units(encoder.kept_units), sample_comments())
     # A classifier of something else, such as sentiment, would only mislead the pooling.
     labels = checkpoint.labels if "toxic" in checkpoint.labels else []
-    write_encoder(checkpoint, folder, encoder.layer or checkpoint.layers, labels, version, source)
+    layers = [*filter(None, [encoder.lower_layer]), encoder.layer or checkpoint.layers]
+    write_encoder(checkpoint, folder, layers, labels, version, source)
 
 
 def write_encoder(
     checkpoint: Checkpoint,
     folder: Path,
-    layer: int,
+    layers: list[int],
     labels: list[str],
     version: str,
     notices_from: Path,
 ) -> None:
-    """`labels` names the classifier's logits. Without any, the network ends at `layer`."""
-    from aggrexp.encoders.graph import build_graph
+    """`labels` names the classifier's logits. With any, only the last of `layers` counts."""
+    from aggrexp.encoders.graph import build_detector_graph, build_vector_graph
 
     window = min(_WINDOW, len(checkpoint.positions))
-    graph = build_graph(checkpoint, layer, window, bool(labels)).SerializeToString()
+    if labels:
+        graph = build_detector_graph(checkpoint, layers[-1], window).SerializeToString()
+    else:
+        graph = build_vector_graph(checkpoint, layers, window).SerializeToString()
     # Compressed, two encoders and spaCy fit into a model of under 150 MB.
     with pyarrow.output_stream(folder / GRAPH_FILE) as file:
         file.write(graph)

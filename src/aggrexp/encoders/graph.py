@@ -18,19 +18,24 @@ _CONDENSED = 3
 """Tokens: the first, one for all the words, and the last."""
 
 
-def build_graph(checkpoint: Checkpoint, layer: int, window: int, classify: bool) -> ModelProto:
-    """To each sequence's `vector`: the mean of its tokens after `layer`.
+def build_vector_graph(checkpoint: Checkpoint, layers: Sequence[int], window: int) -> ModelProto:
+    """To each sequence's `vector`: the means of its tokens after these layers, side by side."""
+    bert = _Bert(checkpoint)
+    states = bert.lower_layers(max(layers), window)
+    joined = bert.op("Concat", *(states[layer] for layer in layers), axis=2)
+    means = bert.for_each_sequence(partial(bert.op, "ReduceMean", axes=[1]), joined)
+    return bert.finish(_INPUTS, {"vector": bert.op("Squeeze", means, np.array([0]))})
 
-    With `classify`, that mean is weighted by the attention of the first token, which the
-    classifier reads. It then stands for all the words in the remaining layers, which give the
-    `logits`. For toxic-bert this saves a fifth of the work, and they correlate 0.99 with the exact.
+
+def build_detector_graph(checkpoint: Checkpoint, layer: int, window: int) -> ModelProto:
+    """To each sequence's `logits`, and its `vector`: a mean of its tokens after `layer`.
+
+    That mean is weighted by the attention of the first token, which the classifier reads. It then
+    stands for all the words in the remaining layers. For toxic-bert this saves a fifth of the work,
+    and the logits correlate 0.99 with the exact ones.
     """
     bert = _Bert(checkpoint)
-    if not classify:
-        mean = partial(bert.op, "ReduceMean", axes=[1])
-        means = bert.for_each_sequence(mean, bert.lower_layers(layer, window))
-        return bert.finish(_INPUTS, {"vector": bert.op("Squeeze", means, np.array([0]))})
-    states = bert.condensing_layer(bert.lower_layers(layer - 1, window), layer - 1)
+    states = bert.condensing_layer(bert.lower_layers(layer - 1, window)[-1], layer - 1)
     vector = bert.op("Gather", states, np.array(1), axis=1)
     for number in range(layer, checkpoint.layers):
         states = bert.condensed_layer(states, number)
@@ -40,7 +45,7 @@ def build_graph(checkpoint: Checkpoint, layer: int, window: int, classify: bool)
 def build_lower_graph(checkpoint: Checkpoint, layers: int, window: int) -> ModelProto:
     """To `states`: each token's after the first `layers`."""
     bert = _Bert(checkpoint)
-    return bert.finish(_INPUTS, {"states": bert.lower_layers(layers, window)})
+    return bert.finish(_INPUTS, {"states": bert.lower_layers(layers, window)[-1]})
 
 
 def build_probe_graph(checkpoint: Checkpoint, parts: Sequence[str], window: int) -> ModelProto:
@@ -58,13 +63,14 @@ class _Bert(Nodes):
         self._heads, self._width = checkpoint.attention_heads, checkpoint.positions.shape[1]
         self.read_by: dict[str, str] = {}
 
-    def lower_layers(self, count: int, window: int) -> str:
-        x = self._embed(window)
+    def lower_layers(self, count: int, window: int) -> list[str]:
+        """The states before the first layer, and after each of `count`."""
+        states = [self._embed(window)]
         for number in range(count):
             attend = partial(self._attend, heads=self._checkpoint.heads_in(number))
-            attended = self.for_each_sequence(attend, self._project(x, number))
-            x = self._feed_forward(attended, x, number)
-        return x
+            attended = self.for_each_sequence(attend, self._project(states[-1], number))
+            states.append(self._feed_forward(attended, states[-1], number))
+        return states
 
     def condensing_layer(self, x: str, number: int) -> str:
         """Its result has a row of three tokens for each sequence."""

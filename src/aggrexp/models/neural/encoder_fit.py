@@ -32,7 +32,7 @@ def fit_encoder(plan: FineTuning, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         trained = _trained_weights(checkpoint, plan, Path(scratch))
     tuned = replace(checkpoint, weights=checkpoint.weights | trained)
-    write_encoder(tuned, folder, tuned.layers, ["aggressive"], plan.key, notices_from=source)
+    write_encoder(tuned, folder, [tuned.layers], ["aggressive"], plan.key, notices_from=source)
 
 
 def _trained_weights(
