@@ -154,7 +154,7 @@ def test_mistakes_are_refused(tmp_path, monkeypatch):
 def test_minilm_gives_vectors_that_follow_the_meaning():
     rows = encode("minilm", [*COMMENTS, CALM * 25 + RUDE])
     assert (rows.shape, rows.dtype) == ((7, 2 * 384), np.float32)
-    rude, also_rude, calm, *_, long_calm, ends_rudely = unit_length(rows)
+    rude, also_rude, calm, *_, long_calm, ends_rudely = unit_length(rows[:, 384:])  # the last layer
     assert rude @ also_rude > rude @ calm + 0.1
     assert ends_rudely @ rude > long_calm @ rude + 0.05
     alone = np.vstack([encode("minilm", [comment]) for comment in COMMENTS[:2]])

@@ -32,7 +32,7 @@ def _parts(detector: Path) -> Iterator[tuple[str, str]]:
         yield "The spaCy model", _of_folder(detector / "spacy")
     for folder in sorted(detector.glob("encoders/*")):
         source = ENCODERS[folder.name].source if folder.name in ENCODERS else folder.name
-        yield f"The encoder {source}", _of_folder(folder)
+        yield f"The encoder {source}, changed for speed", _of_folder(folder)
     for config in sorted(detector.glob("members/**/config.json")):
         yield "The network that was fine-tuned (neural.transformer)", _of_folder(config.parent)
     for manifest in sorted(detector.glob("members/**/encoder.json")):
