@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, cast
@@ -43,6 +44,9 @@ class Workers:
     def share[T](self, value: T) -> T:
         """Send a large value to each worker once. Pass the result to calls in its place."""
         return value
+
+    def warm_up(self, module: str) -> None:
+        """Have any new processes import this module, while the caller does other work."""
 
     def run(self, calls: Iterable[Call]) -> Iterator[tuple[int, Any]]:
         """Yield (position, result) as calls finish. `calls` is read only as workers come free."""
@@ -98,6 +102,10 @@ class _LocalPool(_Pool):
         file = Path(self._folder.name) / uuid.uuid4().hex
         joblib.dump(value, file, protocol=pickle.HIGHEST_PROTOCOL)
         return cast(T, _OnDisk(file))
+
+    def warm_up(self, module: str) -> None:
+        for _ in range(self.size):
+            self._executor.submit(_import, module)
 
     def _submit(self, call: Call) -> Any:
         return self._executor.submit(_single_threaded, *call)
@@ -189,6 +197,10 @@ class _OnDisk:
 @lru_cache(maxsize=4)
 def _load_shared(file: Path) -> Any:
     return joblib.load(file, mmap_mode="c")  # copy on write: no worker changes the others' data
+
+
+def _import(module: str) -> None:
+    import_module(module)  # A module cannot be sent back as a result.
 
 
 def _single_threaded[T](function: Callable[..., T], *arguments: Any) -> T:

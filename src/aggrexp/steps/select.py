@@ -109,14 +109,14 @@ def select(
         group=group,
         encoding=encoding,
     )
-    corpora, store = load_corpora(source_or_sheet(corpus, flags), flags), Store.open()
+    corpora = load_corpora(source_or_sheet(corpus, flags), flags)
     tasks = [(each, settings) for each in corpora]
     checks_of_each(tasks)  # A bad file is refused before the search.
-    together = labels_flag(corpora)
-    if together:
-        store = without_opened_run(store)
+    if together := labels_flag(corpora):
         refuse_unsplittable(tasks)
     with start_workers(settings.jobs, settings.scheduler) as workers:
+        workers.warm_up(Studies.__module__)
+        store = without_opened_run(Store.open()) if together else Store.open()
         results = [run_selection(store, each, settings, workers, together) for each in corpora]
     return one_or_tasks(results)
 
