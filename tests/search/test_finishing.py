@@ -129,6 +129,16 @@ def test_calm_text_without_punctuation_hides_nothing(detector):
     assert flagged(detector, [f"{rambling}what an imbecile {rambling}", rambling]) == [True, False]
 
 
+def test_an_insult_that_runs_on_from_calm_words_is_found_in_a_fragment(cascade):
+    rambling = LONG_CALM.replace(".", "").replace(",", "").lower()
+    scored = cascade.scored([f"{rambling}shut up you imbecile {rambling}"])
+    worst = int(scored.log_odds.argmax())
+    assert scored.spans[worst].is_fragment
+    assert scored.log_odds[worst] >= logit(cascade.decision.threshold)
+    # Out of its sentence it sets no floor, though the general detector knows that word.
+    assert scored.heads[worst].max() == CERTAINLY_CALM < 0 < scored.heads.max()
+
+
 def test_calm_sentences_that_raise_alarms_do_not_crowd_out_an_insult(detector):
     decoys = "My Muslim neighbour made soup. Two women sang at the fair. " * 20
     assert flagged(detector, [f"{decoys}{INSULT}", decoys])[0]

@@ -24,7 +24,7 @@ def test_a_short_comment_has_no_passages(comment):
 def test_passages_are_distinct_parts_that_start_with_text(comment):
     spans = passages(comment)
     assert len(set(spans)) == len(spans)
-    for start, end, _ in spans:
+    for start, end, *_ in spans:
         assert 0 <= start < end <= len(comment)
         assert not comment[start].isspace()
 
@@ -40,8 +40,8 @@ def test_all_of_a_long_comment_is_in_one_brief_passage(comment):
 
 
 @given(comments)
-def test_the_passages_together_are_at_most_six_times_the_comment(comment):
-    assert sum(map(len, cut(comment))) <= (1 + 2 + 3) * len(comment)
+def test_the_passages_together_are_at_most_twelve_times_the_comment(comment):
+    assert sum(map(len, cut(comment))) <= (1 + 2 + 3 + 2 + 4) * len(comment)
 
 
 @given(comments, comments, st.sampled_from(["\n", ". ", "。"]))
@@ -59,3 +59,9 @@ def test_text_without_punctuation_is_cut_between_words():
     found = cut("and so on " * 30 + "you clown " + "and so on " * 30)
     assert set(" ".join(found).split()) == {"and", "so", "on", "you", "clown"}
     assert min(len(passage) for passage in found if "you clown" in passage) < 150
+
+
+@given(st.integers(60, 90))
+def test_abuse_that_runs_on_from_calm_words_is_in_a_fragment_of_few_words(before):
+    found = cut("so on " * before + "you clown " + "so on " * 60)
+    assert min(len(passage.split()) for passage in found if "you clown" in passage) <= 8

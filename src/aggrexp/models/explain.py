@@ -32,7 +32,7 @@ def explain(detector: Detector, one: Any) -> dict[str, Any]:
         row = _telling_row(scored, final)
         by_recipe = bool(scored.examined[row]) and final[row] == scored.log_odds[row]
         if row:
-            start, end, _ = scored.spans[row]
+            start, end, *_ = scored.spans[row]
             one = [one[0][start:end]]
             reasons["passage"] = one[0]
     if detector.reader:

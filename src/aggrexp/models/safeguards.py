@@ -162,4 +162,6 @@ def score_comments(
     if len(rows := np.flatnonzero(examined)):
         found = stages.examine(*texts.at(rows))
         log_odds[rows], heads[rows] = found[:, 0] - handicaps[rows], found[:, 1:]
+    # Cut from its sentence, a denial or a quotation can look like plain abuse.
+    heads[texts.is_fragment] = CERTAINLY_CALM
     return Scored(texts.owners, texts.spans, screened, log_odds, heads, examined)

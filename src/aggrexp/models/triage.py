@@ -30,6 +30,7 @@ class Texts:
         rows += [(owner, span) for owner, text in enumerate(comments) for span in passages(text)]
         self.owners = np.array([owner for owner, _ in rows])
         self.spans = [span for _, span in rows]
+        self.is_fragment = np.array([span.is_fragment for span in self.spans])
         self.strings = [comments[owner][span.start : span.end] for owner, span in rows]
 
     def at(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -80,7 +81,8 @@ class Triage:
         worst_first = count + np.argsort(-screened[count:], kind="stable")
         queues = [worst_first[reason[worst_first]] for reason in reasons]
         for queue in queues:
-            passed_on[self._first_few(queue, room, may_overlap=False)] = True
+            sentences = queue[~texts.is_fragment[queue]]  # A fragment may cut an insult in two.
+            passed_on[self._first_few(sentences, room, may_overlap=False)] = True
         passed_on[self._first_few(queues[0], tries, may_overlap=True)] = True
         return passed_on
 

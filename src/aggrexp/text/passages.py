@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 LONGEST_WITHOUT_PASSAGES = 200
@@ -21,6 +23,10 @@ _SENTENCE = re.compile(rf"\S.*?(?:{'|'.join(_ENDS)})", re.MULTILINE)
 _LONGEST_SENTENCE = 160
 # Text without punctuation is cut about every twelve words; at a space, if there is one.
 _PART = re.compile(r"\S.{0,70}(?=\s|$)|\S{1,70}")
+_WORD = re.compile(r"\S+")
+_SHORTEST_WITH_FRAGMENTS = 500
+"""In characters. In a shorter comment, a passage's handicap leaves a fragment little chance."""
+_WORDS_IN_A_PHRASE, _PHRASES_IN_A_FRAGMENT = 4, (2, 4)
 
 
 class Span(NamedTuple):
@@ -28,6 +34,8 @@ class Span(NamedTuple):
     end: int
     is_brief: bool
     """Whether it is a short comment, or one sentence of a long one."""
+    is_fragment: bool = False
+    """Whether it ignores the sentences, as abuse may run on from calm text without any mark."""
 
     def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
@@ -38,12 +46,32 @@ def passages(comment: str) -> list[Span]:
     if len(comment) <= LONGEST_WITHOUT_PASSAGES:
         return []
     pieces = list(_pieces(comment))
-    return [
-        Span(start, end, is_brief=run == 1)
+    spans = {
+        (start, end): Span(start, end, is_brief=run == 1)
         for run in _RUNS
-        for (start, _), (_, end) in zip(pieces, pieces[run - 1 :], strict=False)
+        for start, end in _runs_of(pieces, run)
         if run == 1 or end - start <= _LARGEST_SHARE * len(comment)
-    ]
+    }
+    if len(comment) >= _SHORTEST_WITH_FRAGMENTS:
+        phrases = [phrase for piece in pieces for phrase in _phrases(comment, *piece)]
+        for run in _PHRASES_IN_A_FRAGMENT:
+            for bounds in _runs_of(phrases, run):
+                spans.setdefault(bounds, Span(*bounds, is_brief=False, is_fragment=True))
+    return list(spans.values())
+
+
+def _runs_of(parts: list[tuple[int, int]], count: int) -> Iterator[tuple[int, int]]:
+    """The bounds of each `count` parts in a row."""
+    for (start, _), (_, end) in zip(parts, parts[count - 1 :], strict=False):
+        yield start, end
+
+
+def _phrases(comment: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """This part of the comment, in groups of about equally many words."""
+    words = list(_WORD.finditer(comment, start, end))
+    count = ceil(len(words) / _WORDS_IN_A_PHRASE)
+    for first, after in pairwise(len(words) * at // count for at in range(count + 1)):
+        yield words[first].start(), words[after - 1].end()
 
 
 def _pieces(comment: str) -> Iterator[tuple[int, int]]:
