@@ -92,13 +92,13 @@ def plan_finals(
 
 
 def for_few_labels(encoders: Sequence[str]) -> list[Candidate]:
-    """The favourite, if there is a general detector: it leads, and n-grams and the others help."""
-    if not (general := next(filter(encoder_labels, encoders), None)):
+    """The favourite, if there is a general detector: the encoders lead, and n-grams help."""
+    if not any(map(encoder_labels, encoders)):
         return []
-    vectors = {name: EncoderBlock(name=name, refined=True) for name in encoders}
-    member = _logistic([*NGRAMS.blocks, *vectors.values()], C=0.5)
-    weights: Params = {block.weight_name: block.start_weight for block in member.blocks}
-    member = member.with_params(weights | {vectors[general].weight_name: 1.2})
+    vectors = [EncoderBlock(name=name, refined=True) for name in encoders]
+    weights: Params = {block.weight_name: 0.6 * block.start_weight for block in NGRAMS.blocks}
+    weights |= {block.weight_name: 1.2 for block in vectors}
+    member = _logistic([*NGRAMS.blocks, *vectors], C=0.5).with_params(weights)
     return [finalist(member, FAVOURITE)]
 
 

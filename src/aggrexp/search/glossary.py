@@ -56,7 +56,7 @@ _ENTITIES = {
 _VARIANTS = {
     "tuned": "Its settings were tuned.",
     "final": "It is a study's choice, entered in the finals.",
-    "few labels": "It leans on the general detector and is not tuned, as the labels are few.",
+    "few labels": "It leans on the pretrained models and is not tuned, as the labels are few.",
     "baseline": "It is the usual first try, which the others should beat.",
 }
 
