@@ -10,6 +10,8 @@ import requests
 from support import comments, spawn
 
 import aggrexp
+from aggrexp.encoders.catalogue import GENERAL
+from aggrexp.models.pretrained import PretrainedDetector
 from aggrexp.service.roster import HEADS
 
 pytestmark = pytest.mark.slow
@@ -50,7 +52,7 @@ def test_googles_client_gets_every_attribute_with_no_network(running, model_with
     call = client.comments().analyze(body=body, x__xgafv="2", prettyPrint=False)
     assert call.uri.startswith(running.url)
     scores = call.execute()["attributeScores"]
-    general = aggrexp.load_model("pretrained").predict([RUDE])
+    general = PretrainedDetector.fetch(GENERAL).predict([RUDE])
     expected = {name: general[head][0] for name, head in HEADS.items()}
     expected["TOXICITY"] = aggrexp.load_model(model_with_encoder).predict([RUDE])["probability"][0]
     assert {name: each["summaryScore"]["value"] for name, each in scores.items()} == pytest.approx(
