@@ -1,6 +1,8 @@
 """Groups texts by their length, which time and memory follow."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import pairwise
+from math import ceil
 
 
 def batches[Text: Sized](texts: Iterable[Text], characters: int) -> Iterator[list[Text]]:
@@ -15,3 +17,9 @@ def batches[Text: Sized](texts: Iterable[Text], characters: int) -> Iterator[lis
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def even_parts[T](items: Sequence[T], size: int) -> list[Sequence[T]]:
+    """The fewest parts of at most `size`, of even lengths. No items give one empty part."""
+    n = max(1, ceil(len(items) / size))
+    return [items[start:end] for start, end in pairwise(len(items) * i // n for i in range(n + 1))]

@@ -23,12 +23,8 @@ from aggrexp.errors import AggrexpError, unknown_name
 from aggrexp.paths import shipped
 
 MAX_SETTINGS_BYTES = 1_000_000  # far above any real settings, and YAML is slow to parse
-SHORT_ENCODER_NAMES = (
-    "minilm",
-    "toxic-bert",
-    "toxic-bert-full",
-    "multilingual-minilm",
-)  # never taken for folders
+SHORT_ENCODER_NAMES = ("minilm", "toxic-bert", "toxic-bert-full", "multilingual-minilm")
+"""These are never taken for folders."""
 # The separator before the next `key=`. The commas inside a value such as `a,b` do not match.
 _NEXT_KEY = re.compile(r"[;,\s]+(?=[a-z_][\w.]*=)")
 

@@ -1,12 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aggrexp.encoders.windows import equal_length_batches, packed, windows
+from aggrexp.batching import even_parts
+from aggrexp.encoders.windows import equal_length_batches, packed
 
 
 @given(st.integers(0, 300), st.integers(1, 70))
 def test_windows_are_even_and_cover_everything(length, size):
-    parts = windows(list(range(length)), size)
+    parts = even_parts(list(range(length)), size)
     assert [number for part in parts for number in part] == list(range(length))
     assert max(map(len, parts)) <= min(size, min(map(len, parts)) + 1)
 

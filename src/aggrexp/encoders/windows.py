@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from math import ceil
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
+
+from aggrexp.batching import even_parts
 
 
 class WindowCutter:
@@ -23,13 +23,7 @@ class WindowCutter:
 
     def cut(self, comment: str) -> list[list[int]]:
         ids = self._tokenizer.encode(comment, add_special_tokens=False).ids
-        return [[self._start, *part, self._end] for part in windows(ids, self._window - 2)]
-
-
-def windows(ids: Sequence[int], size: int) -> list[Sequence[int]]:
-    """The fewest windows of at most `size`, of even lengths. No ids give one empty window."""
-    n = max(1, ceil(len(ids) / size))
-    return [ids[start:end] for start, end in pairwise(len(ids) * i // n for i in range(n + 1))]
+        return [[self._start, *part, self._end] for part in even_parts(ids, self._window - 2)]
 
 
 def packed(sequences: Sequence[Sequence[int]]) -> dict[str, np.ndarray]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from math import ceil
 from typing import NamedTuple
+
+from aggrexp.batching import even_parts
 
 LONGEST_WITHOUT_PASSAGES = 200
 """In characters. A shorter comment has no room to bury anything."""
@@ -68,10 +68,8 @@ def _runs_of(parts: list[tuple[int, int]], count: int) -> Iterator[tuple[int, in
 
 def _phrases(comment: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """This part of the comment, in groups of about equally many words."""
-    words = list(_WORD.finditer(comment, start, end))
-    count = ceil(len(words) / _WORDS_IN_A_PHRASE)
-    for first, after in pairwise(len(words) * at // count for at in range(count + 1)):
-        yield words[first].start(), words[after - 1].end()
+    for words in even_parts(list(_WORD.finditer(comment, start, end)), _WORDS_IN_A_PHRASE):
+        yield words[0].start(), words[-1].end()
 
 
 def _pieces(comment: str) -> Iterator[tuple[int, int]]:

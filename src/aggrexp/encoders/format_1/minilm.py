@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from aggrexp.batching import even_parts
 from aggrexp.encoders.network import open_session
-from aggrexp.encoders.windows import windows
 
 WINDOW = 62
 
@@ -30,7 +30,7 @@ class PublishedMiniLM:
 
     def _comment(self, comment: str) -> np.ndarray:
         ids = self.tokenizer.encode(comment, add_special_tokens=False).ids
-        vectors = np.array([self._window(window) for window in windows(ids, WINDOW)])
+        vectors = np.array([self._window(window) for window in even_parts(ids, WINDOW)])
         # Each dimension keeps its most extreme value. A mean would drown one rude window.
         vector = np.take_along_axis(vectors, np.abs(vectors).argmax(0, keepdims=True), 0)[0]
         return vector / np.linalg.norm(vector)

@@ -8,8 +8,9 @@ import torch
 from tokenizers import BertWordPieceTokenizer
 from transformers import BertForSequenceClassification
 
+from aggrexp.batching import even_parts
 from aggrexp.encoders.torch_runtime import best_device, quiet_loading, torch_threads
-from aggrexp.encoders.windows import equal_length_batches, windows
+from aggrexp.encoders.windows import equal_length_batches
 
 WINDOW = 126
 # Layers 9 to 11 carry over to other tasks about equally well; the last is too specialised.
@@ -37,7 +38,7 @@ class TorchToxicBert:
 
     def _some(self, comments: Sequence[str]) -> np.ndarray:
         tokenized = (self.tokenizer.encode(text, add_special_tokens=False) for text in comments)
-        cut = [windows(tokens.ids, WINDOW) for tokens in tokenized]
+        cut = [even_parts(tokens.ids, WINDOW) for tokens in tokenized]
         rows = [[self.start, *window, self.end] for parts in cut for window in parts]
         read: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         for batch in equal_length_batches([len(row) for row in rows], _BATCH_TOKENS):

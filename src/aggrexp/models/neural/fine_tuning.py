@@ -10,8 +10,9 @@ import transformers
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
+from aggrexp.batching import even_parts
 from aggrexp.encoders.torch_runtime import best_device, in_half_precision, quiet_loading
-from aggrexp.encoders.windows import equal_length_batches, windows
+from aggrexp.encoders.windows import equal_length_batches
 from aggrexp.errors import AggrexpError
 from aggrexp.models.neural import fitting
 
@@ -56,7 +57,7 @@ class TransformerScorer:
             self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
             for text in comments
         )
-        return [[[*start, *window, *end] for window in windows(ids, size)] for ids in tokenized]
+        return [[[*start, *window, *end] for window in even_parts(ids, size)] for ids in tokenized]
 
     def _logits(self, batch: list[Window]) -> torch.Tensor:
         rows = [torch.tensor(window) for window in batch]
