@@ -103,7 +103,7 @@ def _rbf_svm(training: Training, params: Params) -> Scorer:
         return KernelScorer(model.support_vectors_, model.dual_coef_[0], model.intercept_[0], gamma)
     chosen = np.random.default_rng(training.settings.seed).permutation(len(X))[:LANDMARKS]
     landmarks = KernelScorer(X[chosen], np.zeros(len(chosen)), 0.0, gamma)
-    design = np.ones((len(X), len(chosen) + 1))
+    design = np.ones((len(X), len(chosen) + 1), np.float32)
     for rows in np.array_split(np.arange(len(X)), 1 + len(X) // 2000):
         design[rows, :-1] = landmarks.kernel(X[rows])
     penalty = 1e-5 * np.eye(len(chosen) + 1)

@@ -31,12 +31,8 @@ class Validator:
         self.raw = cache(lambda block: block.raw(data.inputs))
 
     def score(self, planned: Sequence[Candidate], folds: Sequence[int] = ()) -> list[Candidate]:
-        """Each with its out-of-fold scores. One that fails keeps its cause; the others go on."""
-        rows = len(self.data.labels)
-        candidates = [
-            replace(each, scores=np.full(rows, np.nan), metrics={"runtime_s": 0.0})
-            for each in planned
-        ]
+        """Each with these folds' scores added. One that fails keeps its cause; the others go on."""
+        candidates = list(map(self._ready_for_scores, planned))
         for fold in folds or range(len(self.data.split.folds)):
             score_rows = self.scorer_for(fold, self.data.training_rows(fold))
             for at, candidate in enumerate(candidates):
@@ -51,12 +47,17 @@ class Validator:
                 candidate.metrics["runtime_s"] += time.perf_counter() - started
         return candidates
 
-    def tune(self, planned: Candidate, objective: Callable[[np.ndarray], float]) -> Candidate:
-        """The best trial, with the time of all."""
+    def tune(
+        self,
+        planned: Candidate,
+        objective: Callable[[np.ndarray], float],
+        folds: Sequence[int] = (),
+    ) -> Candidate:
+        """The best trial, with the time of all. With `folds`, the trials compete on those alone."""
         member, tried = planned.member, []
 
         def evaluate(batch: Sequence[Params]) -> list[float]:
-            scored = self.score([planned.with_member(member.with_params(p)) for p in batch])
+            scored = self.score([planned.with_member(member.with_params(p)) for p in batch], folds)
             tried.extend(scored)
             return [0.0 if c.error or c.scores is None else objective(c.scores) for c in scored]
 
@@ -65,7 +66,9 @@ class Validator:
         trials = tuner.search(evaluate, start, planned.max_trials, _BATCH)
         best = tried[int(np.argmax([trial["score"] for trial in trials]))]
         seconds = sum(each.metrics["runtime_s"] for each in tried)
-        return replace(best, trials=tuple(trials), metrics={"runtime_s": seconds})
+        best = replace(best, trials=tuple(trials), metrics={"runtime_s": seconds})
+        others = [fold for fold in range(len(self.data.split.folds)) if fold not in folds]
+        return self.score([best], others)[0] if folds and others else best
 
     def metrics(self, scores: np.ndarray) -> Metrics:
         labels, folds = self.data.labels, self.data.split.folds
@@ -92,6 +95,12 @@ class Validator:
         """Fits a member on the rows `train`, and scores the fold's validation rows."""
         fitter = FoldFitter(self, fold, self.data.thinned(train) if self._thin else train)
         return lambda member: fitter.score(fitter.fit(member))
+
+    def _ready_for_scores(self, candidate: Candidate) -> Candidate:
+        scores = np.full(len(self.data.labels), np.nan)
+        if candidate.scores is not None:
+            scores[:] = candidate.scores
+        return replace(candidate, scores=scores, metrics={"runtime_s": 0.0} | candidate.metrics)
 
 
 class FoldFitter:

@@ -11,6 +11,7 @@ from aggrexp.blocks.base import Block, Inputs
 from aggrexp.config import Settings
 from aggrexp.corpus.split import Split
 from aggrexp.models.recipe import Member
+from aggrexp.search.metrics import rarer_class_size
 
 Ranking = tuple[str, ...]
 WHOLE = -1
@@ -74,8 +75,13 @@ class Data:
         """The training rows that all even folds share, or all odd ones: one fit serves them all."""
         if fold == WHOLE:
             return None
-        alike = range(fold % 2, len(self.split.folds), 2)
-        return reduce(np.intersect1d, map(self.training_rows, alike))
+        alike = map(self.training_rows, range(fold % 2, len(self.split.folds), 2))
+        return reduce(lambda rows, others: rows[np.isin(rows, others)], alike)
+
+    def first_folds(self, rare_rows: int) -> range:
+        """As few as score this many rows of the rarer class, which sets a score's noise; or all."""
+        sizes = [rarer_class_size(self.labels[valid]) for _, valid in self.split.folds]
+        return range(len(sizes))[: np.searchsorted(np.cumsum(sizes), rare_rows) + 1]
 
     def thinned(self, rows: np.ndarray) -> np.ndarray:
         """At most `max_rows` of the rows, with the classes in the same proportion."""

@@ -20,6 +20,8 @@ from aggrexp.search.metrics import f1_score
 from aggrexp.search.runner import Runner, Task
 
 _NEED_SPACY = {"features", "tokens"}
+_RARE_ROWS_TO_TUNE = 1500
+"""On this many rows of the rarer class, noise hardly changes which trial is the best."""
 
 
 def study_finals(runner: Runner, data: Data, planned: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -68,18 +70,18 @@ def _score_fold(data: Data, planned: Candidate, fold: int) -> list[Candidate]:
 
 
 def _score(data: Data, planned: Candidate) -> list[Candidate]:
-    validator, held_out = Validator(data), data.split.test
-    dev = data.read_by(planned.member, data.split.dev)
+    validator, folds = Validator(data), data.first_folds(_RARE_ROWS_TO_TUNE)
+    rows = data.read_by(planned.member, np.concatenate([data.rows(fold)[1] for fold in folds]))
 
     def ranking_quality(scores: np.ndarray) -> float:
         # The threshold comes later, and F1 is too jagged to tune on with few trials.
-        return average_precision_score(data.labels[dev], scores[dev])
+        return average_precision_score(data.labels[rows], scores[rows])
 
-    tuned = validator.tune(planned, ranking_quality)
+    tuned = validator.tune(planned, ranking_quality, folds)
+    if data.settings.subsets.test_every_run:
+        (tuned,) = validator.score([tuned], [WHOLE])
     if tuned.error:
         return [replace(tuned, scores=None)]
-    if data.settings.subsets.test_every_run:
-        tuned.scores[held_out] = validator.score([tuned], [WHOLE])[0].scores[held_out]  # type: ignore[index]
     return [assess(validator, [tuned])]
 
 

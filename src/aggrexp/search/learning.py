@@ -20,7 +20,6 @@ from aggrexp.search.runner import Runner, Task
 SHARES = (0.125, 0.25, 0.5, 1.0)
 """Of a fold's training labels. The first three cost less than one fit."""
 _RARE_ROWS_TO_SCORE = 300
-"""Folds are added until they score this many of the rarer class, which sets the noise in F1."""
 _FEWEST_OF_A_CLASS = 8
 _FEWEST_POINTS = 3
 _NOTICEABLE = 0.01  # in F1
@@ -107,13 +106,10 @@ def _known_scores(recipe: Recipe, finalists: Sequence[Candidate]) -> np.ndarray 
     return np.column_stack(known) if len(known) == len(columns) else None
 
 
-def _folds_to_use(data: Data, recipe: Recipe) -> list[int]:
+def _folds_to_use(data: Data, recipe: Recipe) -> Sequence[int]:
     if any(block.kind == "text" for block in recipe.blocks):
         return [0]  # Such a member fine-tunes a network in every fit.
-    of_folds = [data.labels[valid] for _, valid in data.split.folds]
-    scored = np.cumsum([rarer_class_size(labels) for labels in of_folds])
-    last = min(int(np.searchsorted(scored, _RARE_ROWS_TO_SCORE)), len(scored) - 1)
-    return list(range(last + 1))
+    return data.first_folds(_RARE_ROWS_TO_SCORE)
 
 
 def _share_of(data: Data, fold: int, share: float) -> np.ndarray:

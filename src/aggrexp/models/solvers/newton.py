@@ -40,7 +40,7 @@ def fit_squared_hinge(
         """Add these rows to the Newton system (+1), or take them out of it (-1)."""
         for first in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[first : first + _ROWS_AT_ONCE]
-            scaled = Z.take(some, axis=0).astype(float, copy=False)
+            scaled = Z[some].astype(float, copy=False)
             scaled *= roots[some, None]
             # In place, and only the lower triangle, which is all that `_solve` reads.
             blas.dsyrk(direction, scaled.T, 1.0, hessian, lower=True, overwrite_c=True)
