@@ -115,7 +115,7 @@ def test_rolling_back_past_a_policy_says_how_to_set_it_again(found):
     first, second = command("models")[1].splitlines()[2:4]
     assert first.endswith(" -") and second.endswith("precision 0.6, recall 0.9 at 40%")
     warning = command("promote", NAME, 1)[2]
-    assert "returns no `action`" in warning
+    assert "the service hides nothing and `predict` returns no `action`" in warning
     again = command_json(*warning.partition("aggrexp ")[2].split())
     assert (again["policy"], again["model"]["alias"]) == (found["policy"], "champion")
     assert "policy" not in command("promote", NAME, 2)[2]

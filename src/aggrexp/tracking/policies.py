@@ -39,7 +39,8 @@ def warn_of_changed_policy(before: Registered, now: Registered) -> None:
     lost, policy = before.policy, now.policy
     if lost is None or (policy and _flags_for(policy) == _flags_for(lost)):
         return
-    change = "has another" if policy else "has none, so it returns no `action`"
+    without = "has none, so the service hides nothing and `predict` returns no `action`"
+    change = "has another" if policy else without
     log.warning(
         "Version %s had a policy, and version %s %s. To set it again: aggrexp policy %s "
         "--model %s --register",
