@@ -49,7 +49,8 @@ def similar_clusters(wordings: Sequence[str]) -> np.ndarray:
         # Comparing each with only the first that has the same band keeps the time linear.
         first = _first_equal_row(band)
         later = np.flatnonzero(first != np.arange(len(wordings)))
-        agreement = (signatures[later] == signatures[first[later]]).mean(axis=1)
+        earlier = first[later]
+        agreement = (signatures[later] == signatures[earlier]).mean(axis=1)
         similar = later[agreement >= _SIMILAR]
         links.append([similar, first[similar]])
     starts, ends = np.concatenate(links, axis=1)

@@ -81,10 +81,11 @@ def _strongest(shares: np.ndarray, aggressive: int, calm: int) -> int | None:
     `shares` has a row per sign: the share of the aggressive and of the calm rows that show it.
     """
     rate = aggressive / (aggressive + calm)
-    overall = rate * shares[:, 0] + (1 - rate) * shares[:, 1]
+    of_aggressive, of_calm = shares.T
+    overall = rate * of_aggressive + (1 - rate) * of_calm
     variance = np.maximum(overall * (1 - overall), 1e-12)
     # Matthews' correlation of the sign with the label.
-    correlation = np.abs(shares[:, 0] - shares[:, 1]) * np.sqrt(rate * (1 - rate) / variance)
+    correlation = np.abs(of_aggressive - of_calm) * np.sqrt(rate * (1 - rate) / variance)
     needed = max(_NEARLY_SEPARATES, np.sqrt(_LEAST_CHI_SQUARED / (aggressive + calm)))
     return int(correlation.argmax()) if correlation.max(initial=0) >= needed else None
 

@@ -157,7 +157,8 @@ def score_comments(
         examined = triage.after_second_screen(screened, safeguards.second.band, seen=examined)
 
     log_odds = np.full(len(screened), CERTAINLY_CALM)
-    log_odds[:count] = np.where(lengths > 0, screened[:count], CERTAINLY_CALM)
+    not_empty = np.flatnonzero(lengths)
+    log_odds[not_empty] = screened[not_empty]
     heads = np.full((len(screened), len(safeguards.heads)), CERTAINLY_CALM)
     if len(rows := np.flatnonzero(examined)):
         found = stages.examine(*texts.at(rows))

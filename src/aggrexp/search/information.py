@@ -40,7 +40,8 @@ def _of_column(classes: list[np.ndarray]) -> float:
 def _neighbourhoods(values: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Around each sorted value, the ends of the interval that reaches its kth nearest neighbour."""
     around = sliding_window_view(np.pad(values, k, constant_values=np.inf), 2 * k + 1)
-    distances = np.abs(around - values[:, None])
+    gaps = around - values[:, np.newaxis]
+    distances = np.abs(gaps)
     reach = np.sort(distances)[:, k]
     # Adding a distance back can miss the neighbour by a rounding error, so it is taken itself.
     is_kth = distances == reach[:, None]

@@ -54,8 +54,10 @@ def has_few_labels(data: Data) -> bool:
 def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
     """A warning for each general detector that seems to know these comments already."""
     labels = work.data.labels
-    rows = np.random.default_rng(work.data.settings.seed).permutation(work.data.split.dev)
-    rows = np.r_[rows[labels[rows]][:_ROWS_FOR_DOUBTS], rows[~labels[rows]][:_ROWS_FOR_DOUBTS]]
+    shuffled = np.random.default_rng(work.data.settings.seed).permutation(work.data.split.dev)
+    is_aggressive = labels[shuffled]
+    aggressive, calm = shuffled[is_aggressive], shuffled[~is_aggressive]
+    rows = np.r_[aggressive[:_ROWS_FOR_DOUBTS], calm[:_ROWS_FOR_DOUBTS]]
     for name in filter(encoder_labels, encoders):
         assert work.reader
         block = EncoderBlock(name=name, refined=True)

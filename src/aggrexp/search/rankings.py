@@ -65,7 +65,8 @@ def _rfe(table: ScaledRows) -> np.ndarray:
         penalty = np.diag([*np.ones(len(left)), 0])
         design = with_intercept[:, [*left, -1]]
         weights, outputs = fit_logistic(design, signs, costs, penalty, outputs, tolerance=1e-6)
-        del left[np.round(np.abs(weights[:-1]), _DECIMALS).argmin()]
+        strengths = np.abs(weights[:-1])
+        del left[strengths.round(_DECIMALS).argmin()]
         rounds_survived[left] += 1
     return rounds_survived
 

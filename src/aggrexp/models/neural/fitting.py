@@ -37,7 +37,9 @@ def set_aside(y: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, n
 
 def repeat_rare(rows: np.ndarray, y: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """`rows`, with those of the rarer class repeated until the classes are even."""
-    classes = [random.permutation(rows[y[rows] == label]) for label in np.unique(y[rows])]
+    labels = y[rows]
+    classes = [rows[labels == label] for label in np.unique(labels)]
+    classes = [random.permutation(members) for members in classes]
     return np.concatenate([np.resize(members, max(map(len, classes))) for members in classes])
 
 
@@ -56,7 +58,8 @@ def length_batches(
     batches, pool_size = [], size * _BATCHES_SORTED_TOGETHER
     for start in range(0, len(rows), pool_size):
         pool = rows[start : start + pool_size]
-        pool = pool[np.argsort(-lengths[pool], kind="stable")]
+        longest_first = np.argsort(-lengths[pool], kind="stable")
+        pool = pool[longest_first]
         while len(pool):
             longest = max(1, lengths[pool[0]])
             taken = min(size, max(1, tokens // longest))
