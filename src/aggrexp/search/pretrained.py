@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from aggrexp.blocks.kinds import EncoderBlock
 from aggrexp.corpus.wiki import is_wiki
 from aggrexp.encoders.catalogue import MULTILINGUAL, encoder_named
 from aggrexp.encoders.fetching import encoder_labels, fetch_encoder
 from aggrexp.errors import AggrexpError
+from aggrexp.models.training import sample_classes
 from aggrexp.search.data import Data
 from aggrexp.search.metrics import rarer_class_size, roc_auc
 from aggrexp.search.workspace import Workspace
@@ -53,11 +52,9 @@ def has_few_labels(data: Data) -> bool:
 
 def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
     """A warning for each general detector that seems to know these comments already."""
-    labels = work.data.labels
-    shuffled = np.random.default_rng(work.data.settings.seed).permutation(work.data.split.dev)
-    is_aggressive = labels[shuffled]
-    aggressive, calm = shuffled[is_aggressive], shuffled[~is_aggressive]
-    rows = np.r_[aggressive[:_ROWS_FOR_DOUBTS], calm[:_ROWS_FOR_DOUBTS]]
+    labels, dev = work.data.labels, work.data.split.dev
+    kept, _ = sample_classes(labels[dev], _ROWS_FOR_DOUBTS, work.data.settings.seed)
+    rows = dev[kept]
     for name in filter(encoder_labels, encoders):
         assert work.reader
         block = EncoderBlock(name=name, refined=True)
