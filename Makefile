@@ -9,6 +9,7 @@ POSITIVE :=
 IGNORE :=
 GROUP :=
 ENCODING :=
+CONFIG :=
 SET :=
 BIN := $(CURDIR)/.venv/bin
 
