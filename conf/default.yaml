@@ -43,7 +43,7 @@ preprocessings:
   trials: 8           # trials for each of them
 
 finals:
-  fusion: true        # also try XGBoost on the features, and joined and stacked blocks
+  fusion: true        # also try the encoders, XGBoost on the features, and joined and stacked blocks
   encoders: [minilm, toxic-bert]  # or any BERT, by its Hugging Face name or folder; [] for none
   fine_tune: false    # also fine-tune one of the encoders, as the preset best does
   teaching: true      # also train on model-written sentences about groups, people and threats

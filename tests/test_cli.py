@@ -61,7 +61,7 @@ def test_a_missing_extra_gives_the_install_command(project, monkeypatch, flag, e
     absent = ("torch", "distributed")
     monkeypatch.setattr(importlib.util, "find_spec", lambda n: None if n in absent else find(n))
     code, _, err = command("select", flag)
-    assert code == 2 and f'pip install ".[{extra}]"' in err
+    assert code == 2 and f'pip install -c requirements.txt -e ".[{extra}]"' in err
 
 
 def test_help_and_the_import_load_nothing_heavy():

@@ -33,6 +33,6 @@ def require_extra(extra: str, needed_by: str) -> None:
     modules = {"neural": ("torch", "transformers"), "dask": ("distributed",)}[extra]
     if not all(importlib.util.find_spec(module) for module in modules):
         raise AggrexpError(
-            f"{needed_by} needs the optional extra {extra!r}. "
-            f'Install it from the aggrexp checkout: pip install ".[{extra}]"'
+            f"{needed_by} needs the optional extra {extra!r}. Install it from the aggrexp "
+            f'checkout: pip install -c requirements.txt -e ".[{extra}]"'
         )

@@ -201,4 +201,4 @@ def test_without_the_extra_best_is_refused_before_any_work(project, monkeypatch)
     monkeypatch.setitem(sys.modules, "torch", None)
     code, _, err = command("select", "no-such-file.csv", "--config", "best")
     assert code == 2
-    assert 'pip install ".[neural]"' in err
+    assert 'pip install -c requirements.txt -e ".[neural]"' in err

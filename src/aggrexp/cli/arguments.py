@@ -36,9 +36,10 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"aggrexp {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, job: str) -> ArgumentParser:
+    def command(name: str, job: str, has_result: bool = True) -> ArgumentParser:
         added = commands.add_parser(name, help=job, description=job)
-        added.add_argument("--json", action="store_true", help="print one JSON object")
+        if has_result:
+            added.add_argument("--json", action="store_true", help="print one JSON object")
         return added
 
     featurize = command("featurize", "compute the 68 features and the feature densities")
@@ -119,7 +120,9 @@ def build_parser() -> ArgumentParser:
     policy.add_argument("--out", metavar="FILE", help="the plot (default: policy.png)")
     _text_flags(policy)
 
-    serve = command("serve", "score comments over HTTP, also for clients of the Perspective API")
+    serve = command(
+        "serve", "score comments over HTTP, also for Perspective's clients", has_result=False
+    )
     serve.add_argument(
         "--model",
         action="append",
