@@ -1,5 +1,6 @@
 """Reading the user's checks file."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import comments, feature_table
@@ -28,6 +29,30 @@ CORPUS = aggrexp.load_corpus(VERDICTS, text="body", label="verdict", positive="r
 def test_it_is_read_as_the_corpus_was_or_else_plainly(tmp_path, content, labels):
     (tmp_path / "must.csv").write_bytes(content)
     assert list(read_own_checks(tmp_path / "must.csv", CORPUS).labels) == labels
+
+
+@pytest.mark.parametrize(
+    ("of_corpus", "positive", "of_checks", "labels"),
+    [
+        ("0 1", 0, "1 1", [False, False]),
+        ("0 1", 0, "yes no", [False, True]),
+        ("true false", False, "1 1", [False, False]),
+        ("1 2", "2", "1 1", [False, False]),
+        ("1 2", "2", "0 1", [False, True]),
+        ("0 1 2", "0,1", "0 0", [True, True]),
+        ("0 1 2", [0, 1], "1 2", [True, False]),
+        ("1 2 3 4", "3,4", "1 2", [False, False]),
+        ("keep remove ban", "remove,ban", "keep remove", [False, True]),
+    ],
+)
+def test_a_value_has_its_side_in_the_corpus_even_where_others_are_absent(
+    tmp_path, of_corpus, positive, of_checks, labels
+):
+    table = TALK.assign(label=np.resize(of_corpus.split(), len(TALK)))
+    checks = pd.DataFrame({"text": ["Good day", "Get lost"], "label": of_checks.split()})
+    checks.to_csv(tmp_path / "must.csv", index=False)
+    corpus = aggrexp.load_corpus(table, positive=positive)
+    assert list(read_own_checks(tmp_path / "must.csv", corpus).labels) == labels
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import given_flags, read_corpus
+from aggrexp.corpus.load import given_flags, label_spellings, read_corpus
 from aggrexp.errors import AggrexpError, MissingColumn
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.models.detector import Detector
@@ -66,8 +66,8 @@ def _read_like(corpus: Corpus, file: Path) -> Corpus:
     label = {"label": corpus.label}
     for columns in (text | label, label):
         with suppress(MissingColumn):
-            spellings = [flags("positive", "ignore"), flags("positive"), flags("ignore"), {}]
-            return _first_reading(file, [columns | each for each in spellings], flags("encoding"))
+            ways = [columns | spelling for spelling in label_spellings(corpus.flags)]
+            return _first_reading(file, ways, flags("encoding"))
     return _first_reading(file, [text, {}], flags("encoding"))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aggrexp.corpus.corpus import AssumedSides, Grounds
 from aggrexp.corpus.meanings import meaning, name_meaning, name_words
-from aggrexp.corpus.values import LabelValues, Values, is_share, typed_words
+from aggrexp.corpus.values import LabelValues, Learnt, Values, is_share, typed_words
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import NUMBER, YES_OR_NO, as_text, is_number, keyword, quoted
 
@@ -62,11 +62,27 @@ def read_labels(
     if not chosen & present and (comparison := _COMPARISON.fullmatch(str(positive))):
         return [_compared(column, values, comparison[1], comparison[2]) for column, values in pairs]
     all_calm = len(present) == 1 and not meaning(min(present))
-    if not chosen or not (chosen <= present or all_calm):
+    if isinstance(positive, Learnt) and _are_spelt_alike(chosen, present):
+        chosen |= _same_answers(chosen, present)
+    elif not chosen or not (chosen <= present or all_calm):
         raise _unsettled(*pairs[0], f"not all of --positive {positive} are among them")
     for column, values in pairs:
         _refuse_codes_for_missing(column, values, chosen)
     return [_by_values(column, values, chosen) for column, values in pairs]
+
+
+def _are_spelt_alike(chosen: set[str], present: set[str]) -> bool:
+    """Whether these labels are of the model's kind. A plain 0 and 1 may stand in for any kind."""
+    words = chosen | present
+    if chosen & present or words <= set(YES_OR_NO):
+        return True
+    return present != {"0", "1"} and all(word.removeprefix("-").isdecimal() for word in words)
+
+
+def _same_answers(chosen: set[str], present: set[str]) -> set[str]:
+    """Those of `present` that say what a chosen yes or no says, as `false` does for `0`."""
+    answers = {YES_OR_NO[word] for word in chosen if word in YES_OR_NO}
+    return {word for word in present if YES_OR_NO.get(word) in answers}
 
 
 def _labelled_values(column: LabelColumn, chosen: set[str], ignored: set[str]) -> LabelValues:

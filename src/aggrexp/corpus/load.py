@@ -4,6 +4,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.row_labels import names_in, separate_labels
 from aggrexp.corpus.sheets.answers import is_review_sheet, read_sheet
 from aggrexp.corpus.sheets.overlay import corpus_of_sheets, with_sheets
+from aggrexp.corpus.values import Learnt
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import as_text
 from aggrexp.tables.files import locate
@@ -79,6 +81,19 @@ def given_flags(**flags: Any) -> dict[str, Any]:
     """Without those that were left empty. `0` and `False` are labels, so they stay."""
     flags["labels"] = _sheet_paths(flags.get("labels")) or None
     return {flag: value for flag, value in flags.items() if value not in (None, "")}
+
+
+def label_spellings(flags: dict[str, Any]) -> list[dict[str, Any]]:
+    """Ways to read another file's labels, from that of a corpus with these flags to the plain one.
+
+    The other file may spell its labels otherwise, or have none to ignore.
+    """
+    own = given_flags(positive=flags.get("positive"), ignore=flags.get("ignore"))
+    if "positive" in own:
+        values = own["positive"] if isinstance(own["positive"], list | tuple) else [own["positive"]]
+        own["positive"] = Learnt(",".join(map(as_text, values)))
+    subsets = (names for size in reversed(range(len(own) + 1)) for names in combinations(own, size))
+    return [{name: own[name] for name in names} for names in subsets]
 
 
 def written_flags(flags: dict[str, Any]) -> str:

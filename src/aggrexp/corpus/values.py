@@ -20,6 +20,10 @@ _SEPARATOR = re.compile("[#|;,]")  # doccano joins with `#`; people use the othe
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"][^,]*)""")
 
 
+class Learnt(str):
+    """The --positive of a model's own corpus. Another file need not hold all of its values."""
+
+
 class LabelValues:
     """A column's cells as keywords. `typed` are those that the user named."""
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from aggrexp.corpus.columns import Flag, find_column
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import Sheets, given_flags
+from aggrexp.corpus.load import Sheets, given_flags, label_spellings
 from aggrexp.corpus.task import DetectionTask
 from aggrexp.corpus.ties import find_ties
 from aggrexp.errors import AggrexpError, MissingColumn
@@ -140,15 +140,13 @@ def _read_for(task: DetectionTask | None, source: Source, given: dict[str, Any])
     if task is None or not task.label or isinstance(source, Corpus):
         return load_corpus(source, **given)
     if task.has_label(str(given.get("label", task.label))):
-        # This corpus may spell its labels otherwise, or have none to ignore.
-        for names in (("positive", "ignore"), ("positive",), ("ignore",), ()):
-            own = {name: task.flags[name] for name in names if name in task.flags}
+        for own in label_spellings(task.flags):
             try:
                 return load_corpora(source, {"label": task.label} | own | given, known=True)[0]
             except MissingColumn:
                 break
             except AggrexpError:
-                if not names or not task.flags.keys() & {"positive", "ignore"}:
+                if not own:
                     raise
     corpus = load_corpus(source, **given)
     log.info("The model learnt %s. Here it is scored against %r.", task, corpus.label)
