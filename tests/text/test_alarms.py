@@ -3,6 +3,7 @@ import pytest
 from aggrexp.config import load_settings
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.lexicons import Lexicons
+from aggrexp.text.word_lists import read_words
 
 
 @pytest.fixture(scope="module")
@@ -17,6 +18,12 @@ def lexicons():
         ("I could strangle him", True),
         ("they will beat you senseless", True),
         ("Muslims are at it again", True),
+        ("Muslim-Americans are at it again", True),
+        ("such a Jew-hater", True),
+        ("an im-be-cile", True),
+        ("You're next.", True),
+        ("we'll find you", True),
+        ("Well, thank you", False),
         ("beat the eggs, and you are done", False),
         ("a skilled stranger", False),
         ("", False),
@@ -36,3 +43,8 @@ def test_a_users_hostile_words_ring_beside_the_blacklist(lexicons, tmp_path):
     (tmp_path / "hostile.txt").write_text("Yeet\n")
     alarms = Alarms.fit(lexicons, tmp_path / "hostile.txt", [])
     assert alarms.ring("yeet him") and alarms.ring("an imbecile")
+
+
+def test_every_built_in_hostile_term_rings(lexicons):
+    alarms = Alarms.fit(lexicons, None, [])
+    assert [term for term in read_words("hostile", None) if not alarms.ring(term)] == []

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -11,12 +12,12 @@ from aggrexp.text.lexicons import Lexicons
 from aggrexp.text.teaching import group_terms
 from aggrexp.text.word_lists import key, read_words
 
-_WORD = re.compile(r"[\w-]+")
+_WORD = re.compile(r"\w+(?:-\w+)*")
 _ADDRESSED = frozenset({"you", "your", "youre", "yourself", "yourselves", "u", "ur", "ya"})
 # A threat needs no hostile word, but it has a form: "I'll ... you", or "you'll be ...".
 _WILL = r"(?:'?ll| will| shall|(?:'?m|'?re| am| are)? (?:going to|gonna|coming))"
 _PROMISE = re.compile(
-    rf"\b(?:i|we){_WILL}\b[^.!?]{{0,40}}\b(?:you|your|u|ur)\b"
+    rf"\b(?!well\b)(?:i|we){_WILL}\b[^.!?]{{0,40}}\b(?:you|your|u|ur)\b"
     rf"|\byou(?:{_WILL} (?:be|get|pay|regret|never|not)|(?:'d| had)? better)\b",
     re.IGNORECASE,
 )
@@ -28,7 +29,7 @@ _FAMILIAR_FROM = 10
 
 @dataclass(frozen=True)
 class Alarms:
-    """Its lists hold words, and phrases of two."""
+    """Its lists hold words and phrases."""
 
     hostile: frozenset[str] = frozenset()
     groups: frozenset[str] = frozenset()
@@ -62,12 +63,26 @@ class Alarms:
 
 
 def _find(terms: frozenset[str], words: list[str]) -> Iterator[tuple[int, str]]:
+    """Each term among these words, and where it starts."""
+    starting_with = _by_first_word(terms)
     for at, word in enumerate(words):
-        if word in terms:
-            yield at, word
-        if at and (pair := f"{words[at - 1]} {word}") in terms:
-            yield at, pair
+        for term, parts in starting_with.get(word, ()):
+            if words[at : at + len(parts)] == parts:
+                yield at, term
+
+
+@lru_cache(maxsize=16)
+def _by_first_word(terms: frozenset[str]) -> dict[str, list[tuple[str, list[str]]]]:
+    found: dict[str, list[tuple[str, list[str]]]] = {}
+    for term in terms:
+        if parts := term.replace("'", " ").split():
+            found.setdefault(parts[0], []).append((term, parts))
+    return found
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(key(text))
+    """An apostrophe ends a word. A hyphenated word counts both whole and in its parts."""
+    words = []
+    for word in _WORD.findall(text.lower()):
+        words += [key(word), *word.split("-")] if "-" in word else [word]
+    return words
