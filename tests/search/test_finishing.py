@@ -21,6 +21,7 @@ from aggrexp.search.finalists import NGRAMS
 from aggrexp.search.finishing import finish
 from aggrexp.search.workspace import open_workspace
 from aggrexp.text.comments import MAX_COMMENT_CHARS
+from aggrexp.text.passages import LONGEST_EXAMINED
 
 # In the words of calm comments, so that n-grams alone let them pass.
 INSULT = "Thanks for the lovely photos of the island, imbecile."
@@ -205,6 +206,25 @@ def test_the_screen_never_settles_that_naming_a_group_is_an_attack(cascade):
     scored = cascade.scored([CLUELESS, CLUELESS.replace("clown", "Muslim clown")])
     assert (scored.screened > cascade.safeguards.band.limits(np.array(len(CLUELESS)))[1]).all()
     assert list(scored.examined) == [False, True]
+
+
+def test_nor_does_it_in_a_comment_that_is_too_long_to_examine_whole(cascade, encoded):
+    scored = cascade.scored([f"{CLUELESS} " * 100, f"{CLUELESS} " * 100 + "Muslims"])
+    assert list(scored.examined[:2]) == [False, True]
+    assert LONGEST_EXAMINED - 2 < max(map(len, encoded)) <= LONGEST_EXAMINED
+
+
+def test_a_screen_closes_no_case_as_flagged_that_the_threshold_would_publish(floored):
+    assert floored.safeguards.flags_from == pytest.approx(logit(floored.decision.threshold))
+    own = floored.scored([CLUELESS])
+    raised = replace(floored, safeguards=floored.safeguards.changed(flags_from=own.screened[0] + 1))
+    assert not own.examined[0] and raised.scored([CLUELESS]).examined[0]
+
+
+def test_the_name_of_a_phone_is_no_disguise(cascade):
+    for_encoders = cascade.reader.for_encoders
+    assert for_encoders("Get the A55, not the A5s") == "Get the A55, not the A5s"
+    assert for_encoders("What an a55") == "What an ass"
 
 
 def test_with_no_loss_allowed_the_encoder_reads_every_comment(cascade, tiny_detector):

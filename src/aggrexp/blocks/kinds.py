@@ -219,7 +219,8 @@ class EncoderBlock(Block):
 
         if any(block.refined for block in sharing):
             comments = [reader.for_encoders(comment) for comment in comments]
-        threads = 1 if reader.cache else os.cpu_count()  # A search has a worker on every core.
+        # A search has a worker on every core.
+        threads = 1 if reader.cache else os.process_cpu_count()
         context = self.name, reader.encoder_folders.get(self.label), threads or 1
         rows = reader.per_comment(_vector_rows, context, comments, self.label, version)
         return _stacked(rows, np.float32)

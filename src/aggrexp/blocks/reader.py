@@ -15,11 +15,13 @@ from aggrexp.text.characters import plain
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.lexicons import Lexicons
 from aggrexp.text.normalize import normalize
+from aggrexp.text.passages import LONGEST_EXAMINED
 from aggrexp.text.spacy_model import model_version
 
 _SPACY_IS_NOT_THREAD_SAFE = threading.Lock()
 _LINK = re.compile(r"https?://[\w.-]+/[!-~]*")
 _ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
+_MODEL_NUMBER = re.compile(r"\b([A-Z])(?=\d+s?\b)")  # such as A55
 _RUN_OF_MARKS = re.compile(r"([^\w\s]|_)\1{3,}")
 
 
@@ -51,8 +53,10 @@ class Reader:
 
     def for_encoders(self, comment: str) -> str:
         """Normalised if a word is disguised, and without what costs tokens but says nothing."""
+        comment = comment[:LONGEST_EXAMINED]
         if self.language == ENGLISH:
-            found = normalize(comment, self.lexicons)
+            # With a hyphen, the name of a phone or a road no longer spells a rude word.
+            found = normalize(_MODEL_NUMBER.sub(r"\1-", comment), self.lexicons)
             text = found.text if found.spaced_words or found.corrected_words else plain(comment)
         else:
             text = self.normalized(comment)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -51,6 +52,11 @@ def fetch_encoder(name: str) -> Path:
 def encoder_labels(name: str) -> tuple[str, ...]:
     """What the encoder's own classifier scores, if it is a general detector."""
     return tuple(json.loads((fetch_encoder(name) / "encoder.json").read_bytes())["labels"])
+
+
+def general_detector(names: Iterable[str]) -> str | None:
+    """The first of these encoders that has a classifier of its own."""
+    return next(filter(encoder_labels, names), None)
 
 
 def checkpoint_folder(name: str) -> Path:

@@ -59,7 +59,7 @@ def measure_activity(
     checkpoint: Checkpoint, parts: Sequence[str], comments: Sequence[str]
 ) -> dict[str, Activity]:
     graph = build_probe_graph(checkpoint, parts, _MOST_TOKENS).SerializeToString()
-    session = start_session(graph, threads=os.cpu_count() or 1)
+    session = start_session(graph, threads=os.process_cpu_count() or 1)
     sequences = [checkpoint.tokenizer.encode(comment).ids[:_MOST_TOKENS] for comment in comments]
     widths = [checkpoint.pair(f"{part}.dense")[0].shape[1] for part in parts]
     sums = [np.zeros(width, np.float32) for width in widths]

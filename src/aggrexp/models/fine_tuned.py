@@ -101,5 +101,5 @@ class FineTunedScorer:
     def _logits(self, comments: Sequence[str]) -> np.ndarray:
         if not len(comments):
             return np.empty(0)
-        rows = open_encoder(self.folder).encode(comments, os.cpu_count() or 1)
+        rows = open_encoder(self.folder).encode(comments, os.process_cpu_count() or 1)
         return rows[:, 0].astype(float)

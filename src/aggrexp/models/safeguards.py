@@ -78,6 +78,8 @@ class Safeguards(Frozen):
     """For each head that the labels do not contradict, the logit from which it flags."""
     floor_level: float = 0.0
     """The log-odds that a comment gets at such a cut."""
+    flags_from: float = CERTAINLY_CALM
+    """The model's threshold in log-odds. It is set after the bands, and may lie above them."""
 
     def head_logits(self, encoded: np.ndarray, normalized: Iterable[str]) -> np.ndarray:
         """A column for each head, from the general detector's rows for some texts."""
@@ -147,7 +149,7 @@ def score_comments(
     handicaps = np.maximum(np.minimum(handicaps, _LARGEST_HANDICAP), safeguards.handicap)
     handicaps = np.r_[np.zeros(count), handicaps]
 
-    triage = Triage(texts, safeguards.alarms, safeguards.guards_groups, normalized)
+    triage = Triage(texts, safeguards, normalized)
     first = stages.screen(texts.strings, texts.owners)
     screened = first - handicaps
     examined = triage.after_first_screen(screened, safeguards.band)

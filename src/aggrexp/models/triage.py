@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aggrexp.models.band import EVERYTHING, Band
-from aggrexp.text.alarms import Alarms
 from aggrexp.text.comments import MAX_COMMENT_CHARS
-from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES, Span, passages
+from aggrexp.text.passages import LONGEST_EXAMINED, LONGEST_WITHOUT_PASSAGES, Span, passages
 
-LONGEST_EXAMINED = 2000
-"""In characters. Of a longer comment only passages are examined, which bounds its cost."""
+if TYPE_CHECKING:
+    from aggrexp.models.safeguards import Safeguards
+
 _CHARACTERS_PER_PASSAGE, _FEWEST_PASSAGES, _MOST_PASSAGES = 500, 1, 24
 """How many of a comment's passages are examined for one reason."""
 _TRIES_PER_PASSAGE = 2
@@ -34,16 +35,15 @@ class Texts:
         self.strings = [comments[owner][span.start : span.end] for owner, span in rows]
 
     def at(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
-        """These texts, and the comment that each comes from."""
-        return [self.strings[row] for row in rows], self.owners[rows]
+        """These texts as far as they are examined, and the comment that each comes from."""
+        return [self.strings[row][:LONGEST_EXAMINED] for row in rows], self.owners[rows]
 
 
 class Triage:
     def __init__(
-        self, texts: Texts, alarms: Alarms, guards_groups: bool, normalized: Callable[[str], str]
+        self, texts: Texts, safeguards: Safeguards, normalized: Callable[[str], str]
     ) -> None:
-        self._texts, self._alarms, self._guards_groups = texts, alarms, guards_groups
-        self._normalized = cache(normalized)
+        self._texts, self._safeguards, self._normalized = texts, safeguards, cache(normalized)
 
     def after_first_screen(self, screened: np.ndarray, band: Band) -> np.ndarray:
         """N-grams are quick to take a group's name for an attack, so they never settle that."""
@@ -62,7 +62,7 @@ class Triage:
         texts = self._texts
         count, lengths = len(texts.lengths), texts.lengths
         low, high = band.limits(np.array(list(map(len, texts.strings))))
-        is_flagged = screened >= high
+        is_flagged = screened >= np.maximum(high, self._safeguards.flags_from)
         hostile, names_group = self._alarms_raised(is_flagged, among)
         names_group &= may_mistake_a_name
         # A screen may flag a whole comment, but not a passage: it has learnt from none.
@@ -71,7 +71,7 @@ class Triage:
 
         passed_on = np.zeros(len(screened), bool)
         is_doubtful = np.any(reasons, axis=0)[:count]
-        passed_on[:count] = is_doubtful & (lengths > 0) & (lengths <= LONGEST_EXAMINED)
+        passed_on[:count] = is_doubtful & (lengths > 0)
 
         room = np.minimum(_FEWEST_PASSAGES + lengths // _CHARACTERS_PER_PASSAGE, _MOST_PASSAGES)
         tries = _TRIES_PER_PASSAGE * (room - _FEWEST_PASSAGES)
@@ -88,7 +88,8 @@ class Triage:
 
     def _alarms_raised(self, is_flagged: np.ndarray, among: np.ndarray) -> np.ndarray:
         """Two rows: whether each text is hostile, and whether it names a group."""
-        texts, alarms = self._texts, self._alarms
+        texts, alarms = self._texts, self._safeguards.alarms
+        guards_groups = self._safeguards.guards_groups
         hostile, names_group = raised = np.zeros((2, len(among)), bool)
         for row in np.flatnonzero(among).tolist() if alarms.hostile else ():
             if is_flagged[row]:
@@ -97,7 +98,7 @@ class Triage:
             elif texts.spans[row].is_brief:
                 text = self._normalized(texts.strings[row])
                 hostile[row] = alarms.is_hostile(text)
-                names_group[row] = self._guards_groups and alarms.names_a_group(text)
+                names_group[row] = guards_groups and alarms.names_a_group(text)
         return raised
 
     def _first_few(self, queue: np.ndarray, room: np.ndarray, may_overlap: bool) -> list[int]:

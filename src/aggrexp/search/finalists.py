@@ -14,7 +14,7 @@ from aggrexp.blocks.kinds import (
     WordBlock,
 )
 from aggrexp.config import Settings
-from aggrexp.encoders.fetching import encoder_labels
+from aggrexp.encoders.fetching import general_detector
 from aggrexp.models.classifiers import Space
 from aggrexp.models.recipe import Member, Params, Recipe
 from aggrexp.search.candidate import FAVOURITE, Candidate, finished
@@ -93,7 +93,7 @@ def plan_finals(
 
 def for_few_labels(encoders: Sequence[str]) -> list[Candidate]:
     """The favourite, if there is a general detector: the encoders lead, and n-grams help."""
-    if not any(map(encoder_labels, encoders)):
+    if not general_detector(encoders):
         return []
     vectors = [EncoderBlock(name=name, refined=True) for name in encoders]
     weights: Params = {block.weight_name: 0.6 * block.start_weight for block in NGRAMS.blocks}
@@ -138,7 +138,7 @@ def on_vectors(encoder: str) -> Member:
 
 def _fine_tuned(encoders: Sequence[str], settings: Settings) -> Member:
     """The general detector, which has only to adjust; or else the first, which has all to learn."""
-    general = next(filter(encoder_labels, encoders), None)
+    general = general_detector(encoders)
     layers, epochs = (4, 1) if general else (6, 3)
     params: Params = {
         "layers": settings.neural.fine_tune_layers or layers,

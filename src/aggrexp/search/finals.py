@@ -125,6 +125,7 @@ def _stacks(
         if len(team) > 1:
             stack = assess(validator, team)
             name = f"{' + '.join(map(label, stack.recipe.members))} · stack"
-            # Teams that end with the same members are one candidate.
-            stacks.setdefault(name, replace(stack, name=name, without=without))
+            # Teams that end with the same members are one candidate, and one alone is no stack.
+            if len(stack.recipe.members) > 1:
+                stacks.setdefault(name, replace(stack, name=name, without=without))
     yield from stacks.values()

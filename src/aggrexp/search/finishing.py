@@ -63,13 +63,15 @@ def finish(
         safeguards, scored = _completed(work, detectors, safeguards)
         log_odds, examined = scored.worst(scored.floored(safeguards)), scored.worst(scored.examined)
     has_target = settings.precision or settings.recall
-    cut = safeguards.floor_level if safeguards and not has_target else None
-    threshold = expit(best_cut(log_odds, labels, settings) if cut is None else cut)
+    if safeguards and not has_target:
+        cut = safeguards.floor_level
+    else:
+        cut = best_cut(log_odds, labels, settings)
     return replace(
         detector,
-        recipe=recipe.changed(decision=detector.decision.changed(threshold=float(threshold))),
+        recipe=recipe.changed(decision=detector.decision.changed(threshold=float(expit(cut)))),
         reader=work.reader and replace(work.reader, cache=None),
-        safeguards=safeguards,
+        safeguards=safeguards and safeguards.changed(flags_from=float(cut)),
         out_of_fold=OutOfFold(log_odds, labels, keys, units, examined),
     )
 

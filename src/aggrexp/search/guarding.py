@@ -8,11 +8,10 @@ from scipy.special import logit
 
 from aggrexp.config import FinalSettings
 from aggrexp.encoders.catalogue import encoder_named, short_name
-from aggrexp.encoders.fetching import encoder_labels
+from aggrexp.encoders.fetching import encoder_labels, general_detector
 from aggrexp.models.band import EVERYTHING, Band
 from aggrexp.models.recipe import Member, Recipe
 from aggrexp.models.safeguards import GROUP_ATTACK, PLAIN_THREAT, Safeguards, Scored, SecondScreen
-from aggrexp.models.triage import LONGEST_EXAMINED
 from aggrexp.search.cascade import (
     allows_a_band,
     choose_band,
@@ -27,6 +26,7 @@ from aggrexp.search.screening import fit_alarms
 from aggrexp.search.taught_heads import Teacher
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.language import ENGLISH
+from aggrexp.text.passages import LONGEST_EXAMINED
 
 _SMALL_SHARE = 0.25
 """An encoder that costs more of the general detector's time would save none as a screen."""
@@ -40,7 +40,7 @@ def screens_for(work: Workspace, recipe: Recipe, encoders: Sequence[str]) -> lis
         return []
     settings, labels = work.data.settings.finals, work.data.labels[work.data.split.dev]
     encoders = _affordable(encoders, recipe, settings)
-    general = next(filter(encoder_labels, encoders), None)
+    general = general_detector(encoders)
     if not (general and allows_a_band(labels, settings)):
         return [NGRAMS]
     most_ms = _SMALL_SHARE * encoder_named(general).serving_ms
@@ -59,12 +59,13 @@ def choose_safeguards(
     assert work.reader and recipe.decision
     settings, labels = work.data.settings.finals, work.data.labels[work.data.split.dev]
     cut, promised = float(logit(recipe.decision.threshold)), best_cut(log_odds, labels, settings)
-    safeguards = Safeguards(band=Band(thresholds=(cut, cut)))
+    thresholds = min(cut, promised), max(cut, promised)
+    safeguards = Safeguards(band=Band(thresholds=thresholds))
     if screen_scores.size:
-        safeguards = _with_screens(work, screen_scores, log_odds, cut, promised)
+        safeguards = _with_screens(work, screen_scores, log_odds, cut, thresholds)
     safeguards = safeguards.changed(handicap=choose_handicap(log_odds, promised, labels))
 
-    if general := next(filter(encoder_labels, _affordable(encoders, recipe, settings)), None):
+    if general := general_detector(_affordable(encoders, recipe, settings)):
         safeguards = safeguards.changed(general=general, heads=encoder_labels(general))
         if work.reader.language == ENGLISH and settings.teaching:
             taught = Teacher(work, general).from_sentences()
@@ -81,7 +82,11 @@ def _affordable(encoders: Sequence[str], recipe: Recipe, settings: FinalSettings
 
 
 def _with_screens(
-    work: Workspace, scores: np.ndarray, log_odds: np.ndarray, cut: float, promised: float
+    work: Workspace,
+    scores: np.ndarray,
+    log_odds: np.ndarray,
+    cut: float,
+    thresholds: tuple[float, float],
 ) -> Safeguards:
     """Each screen calibrated, and with its band."""
     dev, settings = work.data.split.dev, work.data.settings.finals
@@ -92,7 +97,6 @@ def _with_screens(
         if not allows_a_band(labels, settings):
             return EVERYTHING
         band = choose_band(screened, examined, cut, lengths, share * settings.cascade_loss)
-        thresholds = min(cut, promised), max(cut, promised)
         return band if band == EVERYTHING else band.changed(thresholds=thresholds)
 
     calibrated = fit_decision(scores[:, :1], labels, settings)

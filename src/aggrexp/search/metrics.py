@@ -7,7 +7,7 @@ from scipy.special import expit
 
 Metrics = dict[str, float]
 _RESAMPLES = 2000  # fifty of them lie beyond each end of a 95% interval
-_Z_95 = 1.96  # the standard errors on each side of a normal 95% interval
+Z_95 = 1.96  # the standard errors on each side of a normal 95% interval
 
 
 def confusion(labels: np.ndarray, flagged: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def held_out_metrics(
         metrics |= {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
     if labels.any() and not labels.all():
         auc = roc_auc(labels, log_odds)
-        margin = _Z_95 * _auc_error(labels, log_odds, unit_of)
+        margin = Z_95 * _auc_error(labels, log_odds, unit_of)
         low, high = max(auc - margin, 0), min(auc + margin, 1)
         metrics |= {"roc_auc": auc, "roc_auc_low": low, "roc_auc_high": high}
     return metrics

@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from aggrexp.blocks.kinds import EncoderBlock
+from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.wiki import is_wiki
 from aggrexp.encoders.catalogue import MULTILINGUAL, encoder_named
 from aggrexp.encoders.fetching import encoder_labels, fetch_encoder
 from aggrexp.errors import AggrexpError
 from aggrexp.models.training import sample_classes
+from aggrexp.progress import log
 from aggrexp.search.data import Data
 from aggrexp.search.metrics import rarer_class_size, roc_auc
 from aggrexp.search.workspace import Workspace
-from aggrexp.text.comments import MAX_COMMENT_CHARS
 from aggrexp.text.language import ENGLISH
 
 _FEW_LABELS = 50
@@ -23,7 +24,11 @@ _ROWS_FOR_DOUBTS = 150
 """Of each class, which gives such an AUC to about 0.01."""
 
 
-def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -> list[str]:
+def _warn(encoder: str, cause: str) -> None:
+    log.warning("Going on without %s. %s", encoder, cause)
+
+
+def available_encoders(work: Workspace, leave_out: Callable[[str, str], None] = _warn) -> list[str]:
     """Those that suit the corpus and can be fetched. `leave_out` is told of each other, and why."""
     finals = work.data.settings.finals
     if not (work.reader and finals.fusion):
@@ -32,9 +37,8 @@ def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -
     if work.reader.language != ENGLISH:
         names = [MULTILINGUAL if encoder_named(name).english_only else name for name in names]
     available = []
-    published = "wiki" if is_wiki(Path(work.corpus.source)) else work.corpus.source
     for name in dict.fromkeys(names):
-        if published in encoder_named(name).has_seen:
+        if was_trained_on(name, work.corpus):
             leave_out(name, f"It was trained on comments of {work.corpus.name}.")
             continue
         try:
@@ -43,6 +47,12 @@ def available_encoders(work: Workspace, leave_out: Callable[[str, str], None]) -
         except AggrexpError as error:
             leave_out(name, str(error))
     return available
+
+
+def was_trained_on(encoder: str, corpus: Corpus) -> bool:
+    """By where the corpus came from, as a user's own file may have any name."""
+    published = "wiki" if is_wiki(Path(corpus.source)) else corpus.source
+    return published in encoder_named(encoder).has_seen
 
 
 def has_few_labels(data: Data) -> bool:
@@ -58,7 +68,7 @@ def doubts_about(encoders: Sequence[str], work: Workspace) -> Iterator[str]:
     for name in filter(encoder_labels, encoders):
         assert work.reader
         block = EncoderBlock(name=name, refined=True)
-        inputs = work.reader.read([work.comments[row][:MAX_COMMENT_CHARS] for row in rows], [block])
+        inputs = work.reader.read([work.comments[row] for row in rows], [block])
         heads = block.raw(inputs)[:, : len(encoder_labels(name))]
         auc = max(roc_auc(labels[rows], logits) for logits in heads.T)
         if auc >= _NEARLY_PERFECT:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from aggrexp.models.band import narrowing
-from aggrexp.models.triage import LONGEST_EXAMINED
 from aggrexp.search.cascade import allows_a_band
 from aggrexp.search.decision import best_cut, cut_for_f1, fit_decision
 from aggrexp.search.finalists import NGRAMS
@@ -13,7 +12,7 @@ from aggrexp.search.folds import fit_folds
 from aggrexp.search.workspace import Workspace
 from aggrexp.text.alarms import Alarms
 from aggrexp.text.language import ENGLISH
-from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES
+from aggrexp.text.passages import LONGEST_EXAMINED, LONGEST_WITHOUT_PASSAGES
 
 _LOSS_TIMES_SHARE, _FEWEST_CHARACTERS = 0.001, 320_000
 """At the default `cascade_loss`, a fifth of the development rows' text is passed on.

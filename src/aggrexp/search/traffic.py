@@ -18,9 +18,9 @@ from aggrexp.models.other_languages import LanguageCount
 from aggrexp.models.policy import ACTIONS, Policy
 from aggrexp.progress import log
 from aggrexp.search.forecast import drifted
+from aggrexp.search.metrics import Z_95
 from aggrexp.search.shares import Estimate
 
-_Z_95 = 1.96
 _FEWEST_COMMENTS = 30  # The interval takes their mean score to be normally distributed.
 _ROUNDS = 3  # The estimate hardly moves after the second.
 _GUESSES = (0.01, 0.99)  # Beyond these, a handful of rows would carry all the weight.
@@ -106,4 +106,4 @@ def _ratio(rows: OutOfFold, log_odds: np.ndarray, shift: float) -> tuple[float, 
     )
     of_units = np.bincount(np.unique(rows.units, return_inverse=True)[1], influence)
     variance = (of_units**2).sum() + traffic.var() / len(traffic)
-    return rate, _Z_95 * variance**0.5 / gap
+    return rate, Z_95 * variance**0.5 / gap

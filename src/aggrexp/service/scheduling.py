@@ -35,7 +35,7 @@ of about five comments, and that time is better left to the encoders."""
 
 class Scheduler:
     def __init__(self) -> None:
-        threads = min(os.cpu_count() or 1, _MOST_LIGHT_THREADS)
+        threads = min(os.process_cpu_count() or 1, _MOST_LIGHT_THREADS)
         # Each lane has room for what it can work off: in seconds, or in minutes if it is heavy.
         self._screen = Lane(1, batch_cost=_MOST_TO_SCREEN, room=500_000, pause=self._pause)
         self._light = Lane(threads, batch_cost=_MOST_TO_BE_LIGHT, room=30_000)

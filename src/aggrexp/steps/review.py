@@ -166,11 +166,8 @@ def _split_of(corpus: Corpus, settings: Settings, has_pool: bool) -> Split | Non
 def _by_own_model(
     corpus: Corpus, split: Split, pool: Pool | None, rows: int, settings: Settings, workers: Workers
 ) -> list[pd.DataFrame]:
-    def leave_out(encoder: str, cause: str) -> None:
-        log.warning("Going on without %s. %s", encoder, cause)
-
     with open_workspace(corpus, settings, workers, split) as work:
-        opinions = fitted_opinions(work, available_encoders(work, leave_out))
+        opinions = fitted_opinions(work, available_encoders(work))
         to_check = suspects(corpus, split.dev, opinions.log_odds)
         if pool is None:
             return [to_check.head(rows)]

@@ -238,11 +238,7 @@ def _check_encoders_of(candidate: StoredCandidate) -> None:
 
 def _finished(work: Workspace, candidate: StoredCandidate) -> FinishedDetector:
     """As its `select` left it, or else fitted now."""
-
-    def leave_out(encoder: str, cause: str) -> None:
-        log.warning("Going on without %s. %s", encoder, cause)
-
-    recipe, encoders = candidate.recipe, available_encoders(work, leave_out)
+    recipe, encoders = candidate.recipe, available_encoders(work)
     finished = FinishedDetector.kept(work, recipe, encoders)
     if finished is None:
         detector = finish(work, recipe, encoders)

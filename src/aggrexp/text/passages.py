@@ -8,6 +8,8 @@ from aggrexp.batching import even_parts
 
 LONGEST_WITHOUT_PASSAGES = 200
 """In characters. A shorter comment has no room to bury anything."""
+LONGEST_EXAMINED = 2000
+"""In characters. The encoders read the rest of a comment only in passages, to bound its cost."""
 _RUNS = (1, 2, 3)
 """A passage is this many sentences in a row, as abuse often takes more than one."""
 _LARGEST_SHARE = 0.6

@@ -9,10 +9,11 @@ from aggrexp.cache import digest
 from aggrexp.config import Settings
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.load import written_flags
-from aggrexp.encoders.catalogue import MULTILINGUAL, encoder_named, short_name
+from aggrexp.encoders.catalogue import MULTILINGUAL, short_name
 from aggrexp.encoders.fetching import fetch_encoder
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
+from aggrexp.search.pretrained import was_trained_on
 from aggrexp.search.workspace import fingerprint
 from aggrexp.tracking.candidates import (
     FINGERPRINT,
@@ -146,7 +147,7 @@ def _encoder_gained_since(selection: Run, corpus: Corpus, settings: Settings) ->
     """One that it could not fetch, so that an hour offline does not weaken every later model."""
     for name in (*settings.finals.encoders, MULTILINGUAL):
         was_missing = f"missing.{short_name(name)}" in selection.data.tags
-        if was_missing and corpus.name not in encoder_named(name).has_seen:
+        if was_missing and not was_trained_on(name, corpus):
             with suppress(AggrexpError):
                 fetch_encoder(name)
                 return name

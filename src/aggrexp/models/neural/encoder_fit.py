@@ -46,7 +46,7 @@ def _trained_weights(
     ]
     frozen = max(0, checkpoint.layers - plan.layers)
     sequences = [window for of_comment in cut for window in of_comment]
-    states = iter(lower_states(checkpoint, frozen, sequences, scratch, os.cpu_count() or 1))
+    states = iter(lower_states(checkpoint, frozen, sequences, scratch, os.process_cpu_count() or 1))
     comments = [list(islice(states, len(of_comment))) for of_comment in cut]
     return train_top_layers(
         checkpoint, frozen, comments, plan.labels, plan.row_weights, plan.epochs, plan.seed
