@@ -94,8 +94,8 @@ def test_floors_catch_insults_and_threats_that_the_corpus_lacks(alone, detector)
 
 
 def test_floors_see_through_a_disguise(detector):
-    disguised = [INSULT.replace("imbecile", word) for word in ("i m b e c i l e", "1mb3c1le")]
-    assert flagged(detector, disguised) == [True, True]
+    words = "i m b e c i l e", "1mb3c1le", "_imbecile_", "#YouImbecile"
+    assert all(flagged(detector, [INSULT.replace("imbecile", word) for word in words]))
 
 
 def test_floors_move_no_score_where_the_general_detector_finds_nothing(alone, floored):
@@ -221,10 +221,15 @@ def test_a_screen_closes_no_case_as_flagged_that_the_threshold_would_publish(flo
     assert not own.examined[0] and raised.scored([CLUELESS]).examined[0]
 
 
-def test_the_name_of_a_phone_is_no_disguise(cascade):
-    for_encoders = cascade.reader.for_encoders
-    assert for_encoders("Get the A55, not the A5s") == "Get the A55, not the A5s"
-    assert for_encoders("What an a55") == "What an ass"
+def test_ngrams_and_encoders_read_chat_spelt_out(cascade):
+    for read in (cascade.reader.normalized, cascade.reader.for_encoders):
+        assert read("The A55 is 💩").split() == ["The", "A-55", "is", "(pile", "of", "poo)"]
+        assert read("What an a55") == "What an ass"
+
+
+def test_a_link_is_shortened_for_the_encoders_and_takes_no_word_along(cascade):
+    comment = "See www.example.org/you-idiot and [this](https://example.org/a),you clown"
+    assert cascade.reader.for_encoders(comment) == "See http and [this](http),you clown"
 
 
 def test_with_no_loss_allowed_the_encoder_reads_every_comment(cascade, tiny_detector):

@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,3 +66,14 @@ def test_text_without_punctuation_is_cut_between_words():
 def test_abuse_that_runs_on_from_calm_words_is_in_a_fragment_of_few_words(before):
     found = cut("so on " * before + "you clown " + "so on " * 60)
     assert min(len(passage.split()) for passage in found if "you clown" in passage) <= 8
+
+
+@pytest.mark.parametrize("stop", ["… ", "...", ".", "!", " 😡 ", "!😡 ", ".** ", ".” "])
+def test_a_sentence_ends_as_people_end_it(stop):
+    found = cut(f"{CALM * 8}So it goes{stop}Get lost, clown{stop}Fine by me. {CALM * 8}")
+    assert f"Get lost, clown{stop}".strip() in found
+
+
+def test_a_number_an_address_or_initials_end_no_sentence():
+    sentence = "J.R. paid 3.50 at example.org today."
+    assert sentence[5:] in cut(f"{CALM * 8}{sentence}")

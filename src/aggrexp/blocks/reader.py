@@ -12,6 +12,7 @@ from typing import Any
 from aggrexp.blocks.base import Block, Inputs, by_source
 from aggrexp.cache import CommentCache, digest
 from aggrexp.text.characters import plain
+from aggrexp.text.chat import spelt_out
 from aggrexp.text.language import ENGLISH
 from aggrexp.text.lexicons import Lexicons
 from aggrexp.text.normalize import normalize
@@ -19,9 +20,8 @@ from aggrexp.text.passages import LONGEST_EXAMINED
 from aggrexp.text.spacy_model import model_version
 
 _SPACY_IS_NOT_THREAD_SAFE = threading.Lock()
-_LINK = re.compile(r"https?://[\w.-]+/[!-~]*")
+_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/[!-(*-~]*")  # to a blank or a closing bracket
 _ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
-_MODEL_NUMBER = re.compile(r"\b([A-Z])(?=\d+s?\b)")  # such as A55
 _RUN_OF_MARKS = re.compile(r"([^\w\s]|_)\1{3,}")
 
 
@@ -33,6 +33,8 @@ class Reader:
     spacy_model: str
     encoder_folders: Mapping[str, Path] = field(default_factory=dict)
     language: str = ENGLISH
+    reads_chat: bool = True
+    """Whether emoji, hashtags and masks are spelt out. Models of format 1 learnt without that."""
     cache: CommentCache | None = None
     """A search has one. A finished model reads in its own process, and keeps nothing."""
 
@@ -48,15 +50,15 @@ class Reader:
         names that a reply starts with are dropped.
         """
         if self.language == ENGLISH:
-            return normalize(comment, self.lexicons).text
+            return normalize(spelt_out(comment) if self.reads_chat else comment, self.lexicons).text
         return _ADDRESSEES.sub("@ ", plain(comment))
 
     def for_encoders(self, comment: str) -> str:
         """Normalised if a word is disguised, and without what costs tokens but says nothing."""
         comment = comment[:LONGEST_EXAMINED]
         if self.language == ENGLISH:
-            # With a hyphen, the name of a phone or a road no longer spells a rude word.
-            found = normalize(_MODEL_NUMBER.sub(r"\1-", comment), self.lexicons)
+            comment = spelt_out(comment)
+            found = normalize(comment, self.lexicons)
             text = found.text if found.spaced_words or found.corrected_words else plain(comment)
         else:
             text = self.normalized(comment)

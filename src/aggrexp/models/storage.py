@@ -103,7 +103,8 @@ def _read_format_1(folder: Path, manifest: dict[str, Any]) -> Detector:
     reader = None
     if manifest["reads_text"]:
         encoders = {path.name: path for path in (folder / "encoders").glob("*")}
-        reader = Reader(Lexicons.load(folder / "lexicons.json"), str(folder / "spacy"), encoders)
+        lexicons, reads_chat = Lexicons.load(folder / "lexicons.json"), manifest["format"] > 1
+        reader = Reader(lexicons, str(folder / "spacy"), encoders, reads_chat=reads_chat)
     trained_on = np.load(folder / "trained_on.npy")
     return Detector(recipe, members, reader, manifest["typical"], trained_on)
 

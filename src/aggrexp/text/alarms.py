@@ -12,13 +12,14 @@ from aggrexp.text.lexicons import Lexicons
 from aggrexp.text.teaching import group_terms
 from aggrexp.text.word_lists import key, read_words
 
-_WORD = re.compile(r"\w+(?:-\w+)*")
+_WORD = re.compile(r"[^\W_]+")
 _ADDRESSED = frozenset({"you", "your", "youre", "yourself", "yourselves", "u", "ur", "ya"})
 # A threat needs no hostile word, but it has a form: "I'll ... you", or "you'll be ...".
-_WILL = r"(?:'?ll| will| shall|(?:'?m|'?re| am| are)? (?:going to|gonna|coming))"
+_WILL = r"(?:'?ll| will| shall|(?:'?m|'?re| am| are| r)?(?: \w+ly| so)? (?:going to|gonna|coming))"
 _PROMISE = re.compile(
-    rf"\b(?!well\b)(?:i|we){_WILL}\b[^.!?]{{0,40}}\b(?:you|your|u|ur)\b"
-    rf"|\byou(?:{_WILL} (?:be|get|pay|regret|never|not)|(?:'d| had)? better)\b",
+    rf"\b(?:(?!well\b)(?:i|we){_WILL}|i'?mm?a)\b[^.!?]{{0,40}}\b(?:you|your|u|ur|ya)\b"
+    rf"|\b(?:your?|ur?)(?:{_WILL} (?:be|get|pay|regret|never|not))\b"
+    r"|\b(?:you|u)(?:'d| had)? better\b",
     re.IGNORECASE,
 )
 _REACH = 4
@@ -42,47 +43,41 @@ class Alarms:
     def fit(cls, lexicons: Lexicons, hostile: Path | None, normalized: Iterable[str]) -> Self:
         terms = lexicons.blacklist.entries | read_words("hostile", hostile)
         alarms = cls(frozenset(terms), group_terms())
-        found = ({term for _, term in _find(alarms.hostile, _words(text))} for text in normalized)
+        found = ({term for term, _ in _find(alarms.hostile, text)} for text in normalized)
         uses = Counter(term for of_comment in found for term in of_comment)
         familiar = frozenset(term for term, count in uses.items() if count >= _FAMILIAR_FROM)
         return replace(alarms, familiar=familiar)
 
     def names_a_group(self, normalized: str) -> bool:
-        return any(_find(self.groups, _words(normalized)))
+        return any(_find(self.groups, normalized))
 
     def ring(self, normalized: str) -> bool:
         return self.is_hostile(normalized) or self.names_a_group(normalized)
 
     def is_hostile(self, normalized: str) -> bool:
-        words = _words(normalized)
-        for at, term in _find(self.hostile, words):
-            nearby = words[max(at - _REACH, 0) : at + _REACH + 1]
+        for term, nearby in _find(self.hostile, normalized):
             if term not in self.familiar or not _ADDRESSED.isdisjoint(nearby):
                 return True
         return self.promises and bool(_PROMISE.search(normalized))
 
 
-def _find(terms: frozenset[str], words: list[str]) -> Iterator[tuple[int, str]]:
-    """Each term among these words, and where it starts."""
-    starting_with = _by_first_word(terms)
-    for at, word in enumerate(words):
-        for term, parts in starting_with.get(word, ()):
-            if words[at : at + len(parts)] == parts:
-                yield at, term
+def _find(terms: frozenset[str], text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each term in the text, with the words near it. A hyphen may join words or part them."""
+    starting_with, text = _by_first_word(terms), text.lower()
+    for reading in {key(text), text} if "-" in text else [text]:
+        words = _WORD.findall(reading)
+        for at, word in enumerate(words):
+            for term, parts in starting_with.get(word, ()):
+                if words[at : at + len(parts)] == parts:
+                    yield term, words[max(at - _REACH, 0) : at + len(parts) + _REACH]
 
 
 @lru_cache(maxsize=16)
 def _by_first_word(terms: frozenset[str]) -> dict[str, list[tuple[str, list[str]]]]:
+    """An apostrophe ends a word, and people often leave it out."""
     found: dict[str, list[tuple[str, list[str]]]] = {}
     for term in terms:
-        if parts := term.replace("'", " ").split():
-            found.setdefault(parts[0], []).append((term, parts))
+        for spelling in {term.replace("'", " "), term.replace("'", "")}:
+            if parts := spelling.split():
+                found.setdefault(parts[0], []).append((term, parts))
     return found
-
-
-def _words(text: str) -> list[str]:
-    """An apostrophe ends a word. A hyphenated word counts both whole and in its parts."""
-    words = []
-    for word in _WORD.findall(text.lower()):
-        words += [key(word), *word.split("-")] if "-" in word else [word]
-    return words

@@ -5,6 +5,8 @@ import unicodedata
 
 from aggrexp.text.memo import Memo
 
+EMOJI = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
+"""For a character class: the blocks that hold nearly all of them."""
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _TYPOGRAPHY = {
     **dict.fromkeys("‘’‛ʼ´′", "'"),

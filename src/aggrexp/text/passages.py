@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aggrexp.batching import even_parts
+from aggrexp.text.characters import EMOJI
 
 LONGEST_WITHOUT_PASSAGES = 200
 """In characters. A shorter comment has no room to bury anything."""
@@ -16,10 +17,12 @@ _LARGEST_SHARE = 0.6
 """Sentences that make up more of their comment than this say nothing that the whole does not."""
 _OPENERS = "What|Why|How|Who|Where|Do|Does|Did|Are|Is|Have|Would|Can|You|Your|Ur|U|Hey|The|This"
 _ENDS = (
-    r"""[.!?]["')\]]*(?=\s)|[。！？]|$""",
+    r"""[.!?…]["'”’)\]*_]*(?=\s)|[。！？]|$""",
+    r"(?:\.\.|…|(?<=[a-z]{2})[!?])(?=[^\W\d])|(?<=[a-z]{2})\.(?=[A-Z])",  # with no blank after it
     r"""(?<=\S)["”](?=\s+["“A-Z])""",  # a quotation, before a capital or another one
     r"[:;=]-?[()\[\]DPp]+(?=\s)",  # a smiley, which is the full stop of chat
-    rf"(?<=\S)(?= (?:{_OPENERS})(?:'\w+)? [a-z])",  # no mark at all, but a new start
+    rf"[{EMOJI}]\ufe0f?(?=\s+\w|[A-Z])",  # and so is an emoji
+    rf"(?<=\S)(?= (?:{_OPENERS})(?:['’]\w+)? [a-z])",  # no mark at all, but a new start
 )
 _SENTENCE = re.compile(rf"\S.*?(?:{'|'.join(_ENDS)})", re.MULTILINE)
 _LONGEST_SENTENCE = 160

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aggrexp.errors import AggrexpError
 from aggrexp.paths import shipped
-from aggrexp.text.word_lists import key, list_lines
+from aggrexp.text.word_lists import key, list_lines, read_words
 
 ALL_CALM = 740
 """So many calm sentences use every pattern and every group."""
@@ -21,6 +21,7 @@ FILLINGS_OF_EXTRA_PATTERN = 8
 _SLOT = re.compile(r"\{(\w+)\}")
 # These occur in the groups' forms, but name no group by themselves.
 _LINKING_WORDS = frozenset({"a", "an", "with", "person", "people", "man", "men", "young"})
+_NOUNS_FOR_PEOPLE = ("people", "ppl", "folk", "folks", "guys", "kids")
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,23 @@ def filled(name: str) -> list[str]:
 
 @cache
 def group_terms() -> frozenset[str]:
-    """Each group's plural, and for those that are often attacked any word of their names."""
+    """The phrases that name each group, and for those that are often attacked any word of them."""
     attacked = [group for group in _groups() if group.often_attacked]
     forms = " ".join(f"{group.adjective} {group.person} {group.people}" for group in attacked)
     words = set(key(forms).split()) - _LINKING_WORDS
-    plurals = {" ".join(key(group.people).split()[-2:]) for group in _groups()}
-    return frozenset(words | {f"{word}s" for word in words} | plurals)
+    phrases = {key(phrase) for group in _groups() for phrase in _phrases_for(group)}
+    plurals = {f"{word}s" for word in words}
+    return frozenset(words | plurals | phrases | read_words("group-names", None))
+
+
+def _phrases_for(group: NamedGroup) -> Iterator[str]:
+    """Not its adjective alone, which is as often said of food or of the weather."""
+    yield " ".join(group.people.split()[-2:])
+    yield from (f"{group.adjective} {noun}" for noun in _NOUNS_FOR_PEOPLE)
+    if group.adjective not in ("male", "female"):  # "A boy" is seldom about all boys.
+        yield group.person
+    if group.adjective.istitle() and group.people == f"{group.adjective} people":
+        yield f"the {group.adjective}"
 
 
 class SlotFiller:

@@ -74,7 +74,7 @@ def requirements(detector: Detector) -> list[str]:
     wanted.update(name for block in detector.blocks for name in block.requirements())
     wanted.update(name for member in detector.members for name in member.scorer.requirements)
     if detector.reader:
-        wanted.add("spylls")
+        wanted.update(["spylls", "emoji"])
     return [line for name in sorted(wanted) for line in _pinned(name)]
 
 
