@@ -42,6 +42,9 @@ def test_it_is_read_as_the_corpus_was_or_else_plainly(tmp_path, content, labels)
         ("0 1 2", "0,1", "0 0", [True, True]),
         ("0 1 2", [0, 1], "1 2", [True, False]),
         ("1 2 3 4", "3,4", "1 2", [False, False]),
+        ("1 2 3 4", ">=3", "0 1", [False, True]),
+        ("0 1 2 3", "2,3", "0 1", [False, True]),
+        ("-2 -1 0", "-1,-2", "1 1", [True, True]),
         ("keep remove ban", "remove,ban", "keep remove", [False, True]),
     ],
 )

@@ -56,6 +56,12 @@ def test_a_label_may_hold_a_comma(read):
     assert content(read(file, positive="yes, clearly")) == ALL
 
 
+@pytest.mark.parametrize("values", [["insult", "ok", "insult,threat", "threat"], [1, 0, "1,2", 2]])
+def test_positive_names_two_labels_even_where_a_cell_holds_both(read, values):
+    corpus = read(csv(label=values * 10), positive=values[2])
+    assert list(corpus.labels) == [True, False, True, True] * 10
+
+
 def test_what_counts_as_aggressive_does_not_depend_on_spelling(read):
     files = [csv(label=sides(*pair)) for pair in [(1, 0), ("Yes", "No"), (True, False)]]
     assert {read(file).positive for file in files} == {read(files[0], positive=1).positive}

@@ -177,6 +177,12 @@ def test_evaluate_leaves_out_what_the_model_was_trained_on(trained):
         aggrexp.evaluate("more.csv", by=0)
 
 
+def test_evaluate_slices_by_whole_numbers_with_gaps(trained):
+    table = comments(300).assign(stars=pd.array([1, 2, None] * 100, "int64[pyarrow]"))
+    found = aggrexp.evaluate(table, by="stars", model="models:/aggrexp-talk/1")
+    assert list(found.slices["slice"]) == ["(blank)", "1", "2"]
+
+
 def test_evaluate_leaves_out_near_copies_of_training_rows(trained):
     table = comments(200)
     pd.concat([table, table.assign(text=table["text"] + " (2)")]).to_csv("twice.csv", index=False)

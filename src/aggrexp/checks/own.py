@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import given_flags, label_spellings, read_corpus
+from aggrexp.corpus.load import given_flags, label_spellings, read_corpus, text_by_name
 from aggrexp.errors import AggrexpError, MissingColumn
 from aggrexp.features.table import FEATURE_NAMES
 from aggrexp.models.detector import Detector
@@ -58,17 +58,13 @@ def check_own(detector: Detector, checks: Corpus | None) -> OwnResult | None:
 
 
 def _read_like(corpus: Corpus, file: Path) -> Corpus:
-    def flags(*names: str) -> dict[str, Any]:
-        return given_flags(**{name: corpus.flags.get(name) for name in names})
-
-    # A position says nothing of another file's columns.
-    text = {} if str(corpus.flags.get("text")).isdecimal() else flags("text")
-    label = {"label": corpus.label}
+    text, label = text_by_name(corpus.flags), {"label": corpus.label}
+    encoding = given_flags(encoding=corpus.flags.get("encoding"))
     for columns in (text | label, label):
         with suppress(MissingColumn):
-            ways = [columns | spelling for spelling in label_spellings(corpus.flags)]
-            return _first_reading(file, ways, flags("encoding"))
-    return _first_reading(file, [text, {}], flags("encoding"))
+            spellings = label_spellings(corpus.flags, corpus.calm)
+            return _first_reading(file, [columns | each for each in spellings], encoding)
+    return _first_reading(file, [text, {}], encoding)
 
 
 def _first_reading(file: Path, ways: list[dict[str, Any]], encoding: dict[str, Any]) -> Corpus:

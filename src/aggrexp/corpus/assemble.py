@@ -80,6 +80,7 @@ def assemble(
         flags=flags,
         label=found.label,
         positive=found.positive,
+        calm=found.calm,
         assumed=found.assumed,
     )
 

@@ -60,6 +60,7 @@ class Corpus:
     flags: dict[str, Any] = field(default_factory=dict)  # What reads `source` the same way again.
     label: str = "label"  # The label column's name, or `a+b` for several that were joined.
     positive: str = "1/yes/true"  # What counts as aggressive, however the file spells it.
+    calm: tuple[str, ...] = ()  # The keywords of the calm labels, as far as they may be stored.
     assumed: AssumedSides | None = None
 
     # What review sheets add.

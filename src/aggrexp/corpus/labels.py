@@ -20,7 +20,7 @@ _COMPARISONS = {
     "<": (operator.lt, "under {}"),
 }
 _COMPARISON = re.compile(rf"\s*({'|'.join(_COMPARISONS)})\s*({NUMBER.pattern})\s*")
-_NO_VERDICT = re.compile(
+NO_VERDICT = re.compile(
     "(idk/)?skip(ped)?|unlabell?ed|not_labell?ed|unrated|cancell?ed|ignored?|todo|tbd|pending"
     "|unsure|not_sure|unclear|unknown|undecided"
 )
@@ -43,6 +43,7 @@ class Reading:
     positive: str
     note: str
     assumed: AssumedSides | None = None
+    calm: tuple[str, ...] = ()
 
 
 def read_labels(
@@ -60,10 +61,14 @@ def read_labels(
 
     present = {word for values in found for word in values.counts()}
     if not chosen & present and (comparison := _COMPARISON.fullmatch(str(positive))):
-        return [_compared(column, values, comparison[1], comparison[2]) for column, values in pairs]
+        readings = [_compared(*pair, comparison[1], comparison[2]) for pair in pairs]
+        is_one_sided = present == {"0", "1"} and readings[0].sides.nunique() == 1
+        if isinstance(positive, Learnt) and is_one_sided:
+            raise _unsettled(*pairs[0], f"--positive {positive} does not tell them apart")
+        return readings
     all_calm = len(present) == 1 and not meaning(min(present))
-    if isinstance(positive, Learnt) and _are_spelt_alike(chosen, present):
-        chosen |= _same_answers(chosen, present)
+    if isinstance(positive, Learnt) and _are_known(present, chosen, set(positive.calm)):
+        chosen |= present & _with_synonyms(chosen)
     elif not chosen or not (chosen <= present or all_calm):
         raise _unsettled(*pairs[0], f"not all of --positive {positive} are among them")
     for column, values in pairs:
@@ -71,18 +76,17 @@ def read_labels(
     return [_by_values(column, values, chosen) for column, values in pairs]
 
 
-def _are_spelt_alike(chosen: set[str], present: set[str]) -> bool:
-    """Whether these labels are of the model's kind. A plain 0 and 1 may stand in for any kind."""
-    words = chosen | present
-    if chosen & present or words <= set(YES_OR_NO):
-        return True
-    return present != {"0", "1"} and all(word.removeprefix("-").isdecimal() for word in words)
+def _are_known(present: set[str], aggressive: set[str], calm: set[str]) -> bool:
+    """Whether a model's corpus had all these values. A 0 and a 1 are seldom both meant as calm."""
+    if present == {"0", "1"} and present <= calm:
+        return False
+    return present <= _with_synonyms(aggressive | calm)
 
 
-def _same_answers(chosen: set[str], present: set[str]) -> set[str]:
-    """Those of `present` that say what a chosen yes or no says, as `false` does for `0`."""
-    answers = {YES_OR_NO[word] for word in chosen if word in YES_OR_NO}
-    return {word for word in present if YES_OR_NO.get(word) in answers}
+def _with_synonyms(words: set[str]) -> set[str]:
+    """Such as `no` and `false` for `0`, where the words are all of that kind."""
+    answers = {YES_OR_NO[word] for word in words} if words <= set(YES_OR_NO) else set()
+    return words | {word for word, answer in YES_OR_NO.items() if answer in answers}
 
 
 def _labelled_values(column: LabelColumn, chosen: set[str], ignored: set[str]) -> LabelValues:
@@ -93,7 +97,7 @@ def _labelled_values(column: LabelColumn, chosen: set[str], ignored: set[str]) -
         raise AggrexpError(
             f"Column {quoted(column.name)} holds no labels. Fill it, or name another with --label."
         )
-    no_verdict = set(filter(_NO_VERDICT.fullmatch, words - chosen))
+    no_verdict = set(filter(NO_VERDICT.fullmatch, words - chosen))
     # Where nothing else could be the calm side, as in `remove` and `ignore`, such a word is it.
     others = words - no_verdict
     if others - chosen and len(others) > 1:
@@ -144,7 +148,7 @@ def _by_values(
         f"Labels are in column {column.shown}: aggressive is {values.for_notes(words & chosen)}; "
         f"calm is {values.for_notes(calm)}."
     )
-    return Reading(values.having(chosen), positive, note, assumed)
+    return Reading(values.having(chosen), positive, note, assumed, (*values.safe_to_store(calm),))
 
 
 def _compared(

@@ -3,7 +3,7 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,7 @@ def given_flags(**flags: Any) -> dict[str, Any]:
     return {flag: value for flag, value in flags.items() if value not in (None, "")}
 
 
-def label_spellings(flags: dict[str, Any]) -> list[dict[str, Any]]:
+def label_spellings(flags: dict[str, Any], calm: Collection[str]) -> list[dict[str, Any]]:
     """Ways to read another file's labels, from that of a corpus with these flags to the plain one.
 
     The other file may spell its labels otherwise, or have none to ignore.
@@ -92,8 +92,14 @@ def label_spellings(flags: dict[str, Any]) -> list[dict[str, Any]]:
     if "positive" in own:
         values = own["positive"] if isinstance(own["positive"], list | tuple) else [own["positive"]]
         own["positive"] = Learnt(",".join(map(as_text, values)))
+        own["positive"].calm = calm
     subsets = (names for size in reversed(range(len(own) + 1)) for names in combinations(own, size))
     return [{name: own[name] for name in names} for names in subsets]
+
+
+def text_by_name(flags: dict[str, Any]) -> dict[str, Any]:
+    """The --text among these flags, unless it is a position, which says nothing of another file."""
+    return {} if str(flags.get("text")).isdecimal() else given_flags(text=flags.get("text"))
 
 
 def written_flags(flags: dict[str, Any]) -> str:

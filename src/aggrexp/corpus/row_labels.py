@@ -24,6 +24,7 @@ class RowLabels:
     columns: list[str]
     label: str
     positive: str
+    calm: tuple[str, ...]
     assumed: AssumedSides | None
     notes: list[str]
 
@@ -81,6 +82,7 @@ def row_labels(
         columns=used,
         label=label,
         positive="; ".join(sorted({reading.positive for reading in readings})),
+        calm=tuple(sorted({word for reading in readings for word in reading.calm})),
         assumed=readings[0].assumed,
         notes=said + notes,
     )

@@ -23,11 +23,15 @@ class DetectionTask:
     flags: dict[str, Any] = field(default_factory=dict)
     """Those that the corpus was read with."""
     targets: dict[str, float] = field(default_factory=dict)
+    calm: list[str] = field(default_factory=list)
+    """The values that were calm in the corpus."""
 
     @classmethod
     def of(cls, corpus: Corpus, settings: Settings) -> Self:
         targets = settings.finals.model_dump(include=TARGETS, exclude_none=True)
-        return cls(corpus.name, corpus.label, corpus.positive, corpus.flags, targets)
+        return cls(
+            corpus.name, corpus.label, corpus.positive, corpus.flags, targets, [*corpus.calm]
+        )
 
     def __str__(self) -> str:
         return f"column {self.label!r} of {self.corpus}, where aggressive is {self.positive}"

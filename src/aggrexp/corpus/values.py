@@ -23,6 +23,9 @@ _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"][^,]*)""")
 class Learnt(str):
     """The --positive of a model's own corpus. Another file need not hold all of its values."""
 
+    calm: Collection[str] = ()
+    """The keywords that were calm there."""
+
 
 class LabelValues:
     """A column's cells as keywords. `typed` are those that the user named."""
@@ -35,7 +38,7 @@ class LabelValues:
         self._typed = set(typed)
         known = {*map(keyword, self._rows), *typed}
         for cell in self._rows:
-            values = [cell] if keyword(cell) in typed else _values_in(cell, known)
+            values = [cell] if keyword(cell) in typed else _values_in(cell, known, self._typed)
             spelt = {keyword(value): value for value in values}
             self.words[cell] = set(spelt) - BLANK
             for word, value in spelt.items():
@@ -66,8 +69,8 @@ class LabelValues:
         found = [f"{quoted(self.spelling[word])} ({rows:,})" for word, rows in counts]
         return first_few(found, MOST_SHOWN)
 
-    def for_notes(self, words: Collection[str]) -> str:
-        """Notes are stored, and a rare value may be a comment that slipped into this column."""
+    def safe_to_store(self, words: Collection[str]) -> list[str]:
+        """A rare value may be a comment that slipped into this column."""
         counts = self.counts()
         often = max(5, counts.total() / 100)
 
@@ -76,7 +79,10 @@ class LabelValues:
                 return True
             return counts[word] >= often and len(self.spelling[word].split()) == 1
 
-        shown = [self.spelling[word] for word in sorted(words) if is_label(word)][:MOST_SHOWN]
+        return list(filter(is_label, sorted(words)))[:MOST_SHOWN]
+
+    def for_notes(self, words: Collection[str]) -> str:
+        shown = [self.spelling[word] for word in self.safe_to_store(words)]
         rest = len(words) - len(shown)
         if not rest:
             return listed(shown) or "no value"
@@ -91,8 +97,9 @@ def typed_words(given: Values | None, cells: Collection[str] = ()) -> set[str]:
         return set()
     if isinstance(given, str):
         # `0,1` is two classes, not a tenth; but a label may itself hold a comma.
-        is_one = not is_number(given) and keyword(given) in cells
-        given = [given] if is_one else given.split(",")
+        parts = given.split(",")
+        is_cell = not is_number(given) and keyword(given) in cells
+        given = [given] if is_cell and not any(keyword(part) in cells for part in parts) else parts
     return set(map(keyword, given if isinstance(given, Sequence) else [given])) - {""}
 
 
@@ -137,11 +144,14 @@ def is_answer_field(key: str) -> bool:
     return key in ("choices", "taxonomy", "rating", "number")
 
 
-def _values_in(cell: str, known: set[str]) -> list[str]:
+def _values_in(cell: str, known: set[str], typed: set[str]) -> list[str]:
     if (items := list_in(cell)) is not None:
         return items
     parts = [part.strip() for part in _SEPARATOR.split(cell)]
-    if is_number(cell) or not all(0 < len(part.split()) <= _MOST_WORDS for part in parts):
+    # `1,2` is two classes where the user has named one of them, and otherwise a decimal number.
+    if is_number(cell) and not (typed.intersection(parts) and known.issuperset(parts)):
+        return [cell]
+    if not all(0 < len(part.split()) <= _MOST_WORDS for part in parts):
         return [cell]
     # `Yes, clearly` is one label, unless `Yes` or `clearly` is one too.
     return parts if "#" in cell or known.intersection(map(keyword, parts)) else [cell]

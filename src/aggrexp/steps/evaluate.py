@@ -1,6 +1,7 @@
 """`evaluate`: score a model on another labelled corpus, whole and by slice."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 
 from aggrexp.corpus.columns import Flag, find_column
 from aggrexp.corpus.corpus import Corpus
-from aggrexp.corpus.load import Sheets, given_flags, label_spellings
+from aggrexp.corpus.load import Sheets, given_flags, label_spellings, text_by_name
 from aggrexp.corpus.task import DetectionTask
 from aggrexp.corpus.ties import find_ties
 from aggrexp.errors import AggrexpError, MissingColumn
@@ -54,7 +55,7 @@ def evaluate(
 
     Args:
         corpus, labels, text, label, positive, ignore, group, encoding: As for `load_corpus`. Where
-            the corpus has the model's label column, that is read as it was in training.
+            the corpus has the model's columns, they are read as they were in training.
         model: As the `uri` of `load_model`.
         by: A column of categories, each of which is also scored on its own.
 
@@ -136,11 +137,19 @@ def _task_of(model: LoadedModel) -> DetectionTask | None:
 
 
 def _read_for(task: DetectionTask | None, source: Source, given: dict[str, Any]) -> Corpus:
-    """By the model's own label column where the corpus has it, and with its direction."""
+    """By the model's own columns where the corpus has them."""
     if task is None or not task.label or isinstance(source, Corpus):
         return load_corpus(source, **given)
+    if "text" not in given and (text := text_by_name(task.flags)):
+        with suppress(MissingColumn):
+            return _read_labels_for(task, source, given | text)
+    return _read_labels_for(task, source, given)
+
+
+def _read_labels_for(task: DetectionTask, source: Source, given: dict[str, Any]) -> Corpus:
+    """In the model's own label column and with its direction, or else in the evident one."""
     if task.has_label(str(given.get("label", task.label))):
-        for own in label_spellings(task.flags):
+        for own in label_spellings(task.flags, task.calm):
             try:
                 return load_corpora(source, {"label": task.label} | own | given, known=True)[0]
             except MissingColumn:
@@ -155,7 +164,7 @@ def _read_for(task: DetectionTask | None, source: Source, given: dict[str, Any])
 
 def _slices(corpus: Corpus, by: str) -> np.ndarray:
     column = corpus.table[find_column(corpus.table, by, "--by")]
-    values = column.fillna("").astype(str).str.strip()
+    values = pd.Series([as_text(cell).strip() for cell in column], dtype=object)
     # The names of the slices are logged, so they must not be people's text.
     if values.nunique() > min(MAX_SLICES, len(values) / 2 + 1) or values.str.len().max() > 100:
         raise AggrexpError(
