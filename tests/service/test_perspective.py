@@ -69,8 +69,9 @@ def test_names_need_no_quotes_as_in_perspectives_own_example(client):
 
 
 def test_the_errors_that_clients_act_on_have_perspectives_details(client):
-    (empty,) = analyze(client, "").json()["error"]["details"]
-    assert empty["errorType"] == "COMMENT_EMPTY"
+    for comment in ({"text": ""}, {}):
+        (empty,) = analyze(client, comment=comment).json()["error"]["details"]
+        assert empty["errorType"] == "COMMENT_EMPTY"
     (foreign,) = analyze(client, languages=["de"]).json()["error"]["details"]
     assert foreign["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
     assert foreign["languageNotSupportedByAttributeError"]["attribute"] == "TOXICITY"

@@ -29,7 +29,7 @@ def _as_list(value: object) -> object:
 
 
 class TextEntry(_GoogleMessage):
-    text: SentText = Field(examples=["Nobody asked you."])
+    text: SentText = Field("", examples=["Nobody asked you."])  # Proto3 omits an empty string.
     type: Literal["PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED"] = "PLAIN_TEXT"
 
 
