@@ -1,6 +1,7 @@
 import html
 import unicodedata
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,3 +54,25 @@ def test_only_the_words_of_the_passage_are_marked():
 def test_a_word_inside_a_tag_points_to_the_tag():
     (word,) = marked('Look <img alt="idiot"> here', "idiot").words
     assert word.text == '<img alt="idiot">'
+
+
+@pytest.mark.parametrize(
+    ("sent", "word", "written"),
+    [
+        ("I <3 cats, you stupid idiot >:(", "idiot", "idiot"),
+        ("you are <a total idiot> ok", "total", "total"),
+        (r"You\'re an idiot", "you're", r"You\'re"),
+        (r"<a href=\"/idiot\">you</a>\nidiot", "idiot", "idiot"),
+        (r"\u0442\u044b\n\u0434\u0443\u0440\u0430\n", "ты", r"\u0442\u044b"),
+        ("you id&lt;b&gt;io&lt;/b&gt;t", "idiot", "id&lt;b&gt;io&lt;/b&gt;t"),
+    ],
+)
+def test_tags_and_escapes_are_those_that_the_model_reads_as_such(sent, word, written):
+    (found,) = marked(sent, word).words
+    assert (found.begin, found.text) == (sent.rindex(written), written)
+
+
+def test_a_model_that_reads_markup_as_it_stands_has_its_words_found():
+    sent = r"You\'re a <b>clown</b>"
+    reasons = {"passage": None, "words": [{"word": w.lower(), "effect": 1} for w in sent.split()]}
+    assert [word.text for word in located(sent, sent, reasons).words] == sent.split()

@@ -5,16 +5,22 @@ The model reads a comment without its HTML and padding, so its positions are not
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from aggrexp.corpus.markup import plain_text
 from aggrexp.models.explain import word_name
+from aggrexp.text.comments import as_comments
+from aggrexp.text.escapes import unescaped
 
 _WORD = re.compile(r"\S+")
-_PIECE = re.compile(r"&(?:amp;)*#?\w{1,31};|<[^<>]*>|\S")
+_CHARACTER = re.compile(r".", re.DOTALL)
+# These three find what may be markup. The model's own readers decide whether it is.
+_ESCAPE = re.compile(r"""\\\\?[nrt'"]|(?:\\\\?[xuU][0-9a-fA-F]+)+""")
+_ENTITY = re.compile(r"&(?:amp;)*#?\w{1,31};")
+_TAG = re.compile(r"<[^<>]*>")
 _EDGES = ".,;:!?\"'()[]"
 _BLANK_LETTERS = "\u2800\u3164"
 _REACH = 1000
@@ -43,7 +49,9 @@ def located(sent: str, read: str, reasons: dict[str, Any]) -> Explanation:
     passage = reasons["passage"] or read
     start = read.find(passage)
     effects = {each["word"]: each["effect"] for each in reasons["words"]}
-    finder, spans, words = _Finder(sent), [], []
+    # A model of the first release reads markup as it stands.
+    finder = _Finder(sent, skip_markup=read != as_comments([sent])[0])
+    spans, words = [], []
     for word, is_in_passage in _words(read, start, start + len(passage)):
         name = word_name(word)
         span = finder.next(word)
@@ -74,11 +82,27 @@ def _words(read: str, start: int, end: int) -> Iterator[tuple[str, bool]]:
 class _Finder:
     """Searches the visible characters of a comment, each of which knows where it came from."""
 
-    def __init__(self, sent: str) -> None:
-        pieces = [(_visible(plain_text(piece[0])), piece.span()) for piece in _PIECE.finditer(sent)]
-        self._text = "".join(visible for visible, _ in pieces)
-        self._origins = [origin for visible, origin in pieces for _ in visible]
+    def __init__(self, sent: str, skip_markup: bool) -> None:
+        self._text = sent
+        self._origins = [(at, at + 1) for at in range(len(sent))]
         self._position = 0
+        if skip_markup:  # In the order of `as_read`.
+            self._replace(_ESCAPE, unescaped)
+            self._replace(_ENTITY, plain_text)
+            self._replace(_TAG, plain_text)
+        self._replace(_CHARACTER, _visible)
+
+    def _replace(self, pattern: re.Pattern[str], reading: Callable[[str], str]) -> None:
+        """Each character of a changed match comes from all of that match."""
+        parts, origins, done = [], [], 0
+        for match in pattern.finditer(self._text):
+            if (new := reading(match[0])) != match[0]:
+                start, end = match.span()
+                parts += [self._text[done:start], new]
+                origins += self._origins[done:start] + [self.in_sent(start, end)] * len(new)
+                done = end
+        self._text = "".join(parts) + self._text[done:]
+        self._origins = origins + self._origins[done:]
 
     def next(self, word: str) -> tuple[int, int] | None:
         span = self.within((self._position, self._position + _REACH + len(_visible(word))), word)
