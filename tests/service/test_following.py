@@ -9,7 +9,6 @@ import aggrexp
 from aggrexp.service import following
 from aggrexp.service.following import ModelSource
 
-pytestmark = pytest.mark.slow
 NAME = "aggrexp-talk"
 
 
@@ -23,6 +22,7 @@ def register(folder):
     return int(store.create_model_version(NAME, copy.as_uri()).version), copy
 
 
+@pytest.mark.slow
 def test_a_promotion_fails_no_request_and_mixes_no_versions(project, client_of, old_model, model):
     register(old_model), register(model)
     aggrexp.promote(NAME, 1)
@@ -49,6 +49,7 @@ def test_a_promotion_fails_no_request_and_mixes_no_versions(project, client_of, 
     }
 
 
+@pytest.mark.slow
 def test_a_version_that_does_not_load_leaves_the_old_one(project, model, caplog, monkeypatch):
     register(model)
     _, broken = register(model)
@@ -71,6 +72,7 @@ def test_a_version_that_does_not_load_leaves_the_old_one(project, model, caplog,
     assert source.model.facts["version"] == 2 and "no longer" in source.trouble
 
 
+@pytest.mark.slow
 def test_the_pretrained_detector_serves_until_there_is_a_champion(tmp_path, model, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = ModelSource("TOXICITY", None)
@@ -81,3 +83,20 @@ def test_the_pretrained_detector_serves_until_there_is_a_champion(tmp_path, mode
     aggrexp.promote(NAME, 1)
     source.refresh()
     assert source.model.facts["version"] == 1
+
+
+def test_a_number_is_served_with_the_files_and_the_alias_that_it_has_now(project, old_model, model):
+    store = client_of_store()
+    _, folder = register(old_model)
+    store.set_registered_model_alias(NAME, "champion", "1")
+    source = ModelSource("TOXICITY", f"models:/{NAME}/1")
+    first = source.model.detector
+    store.delete_registered_model_alias(NAME, "champion")
+    source.refresh()
+    assert source.model.facts["alias"] is None and source.model.detector is first
+
+    store.delete_registered_model(NAME)
+    shutil.rmtree(folder)
+    assert register(model)[0] == 1
+    source.refresh()
+    assert source.model.detector.policy and source.trouble is None

@@ -182,15 +182,23 @@ def find_version(store: Store, name: str, wanted: str) -> ModelVersion:
 
 def pinned(store: Store, uri: str) -> tuple[str, dict[str, Any] | None]:
     """An address whose model cannot change, and its name, version and alias where it has them."""
+    if found := version_at(store, uri):
+        version, facts = found
+        return version_uri(version), facts
+    return uri, None
+
+
+def version_at(store: Store, uri: str) -> tuple[ModelVersion, dict[str, Any]] | None:
+    """The version that an address names now, with its name, number and alias."""
     address = ADDRESS.fullmatch(uri)
     if address is None:
-        return uri, None
+        return None
     try:
         version = find_version(store, address["name"], address["version"])
     except AggrexpError:
-        return uri, None  # It may name a stage. If not, loading it will say what there is.
+        return None  # It may name a stage. If not, loading it will say what there is.
     aliases = aliases_of(store.client.get_registered_model(version.name), version.version)
-    return version_uri(version), version_facts(version, alias_to_show(aliases, address["version"]))
+    return version, version_facts(version, alias_to_show(aliases, address["version"]))
 
 
 def version_facts(version: ModelVersion, alias: str | None) -> dict[str, Any]:
