@@ -58,6 +58,7 @@ from aggrexp.tracking.policies import with_policy_of
 from aggrexp.tracking.promotion import settle_alias
 from aggrexp.tracking.recall import latest_winner
 from aggrexp.tracking.runs import corpus_facts, parent_run
+from aggrexp.tracking.searches import LABEL
 from aggrexp.tracking.store import Store
 from aggrexp.tracking.tasks import version_tags
 from aggrexp.workers import Workers, start_workers
@@ -248,7 +249,7 @@ def _finished(work: Workspace, candidate: StoredCandidate) -> FinishedDetector:
 
 
 def _warn_of_limits(detector: Detector, candidate: StoredCandidate, finals: FinalSettings) -> None:
-    if "aggrexp.label" not in candidate.selection.data.tags:
+    if LABEL not in candidate.selection.data.tags:
         log.warning(
             "This run was chosen on an earlier release's split, so its held-out score may be a "
             "little high. For one that is not, run `select` again."

@@ -19,7 +19,7 @@ from aggrexp.progress import log
 from aggrexp.tracking.candidates import StoredCandidate
 from aggrexp.tracking.moving import CHECKS
 from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, RunLog
-from aggrexp.tracking.searches import EarlierSearch, earlier_searches
+from aggrexp.tracking.searches import LABEL, EarlierSearch, earlier_searches
 from aggrexp.tracking.store import Store
 
 _TARGET_SETTINGS = tuple(f"finals.{target}" for target in TARGETS)
@@ -93,7 +93,7 @@ def _searches_like(store: Store, selection: Run) -> list[EarlierSearch]:
 
     def is_alike(search: EarlierSearch) -> bool:
         tags = search.run.data.tags
-        same_label = tags.get("aggrexp.label") == ours.get("aggrexp.label")
+        same_label = tags.get(LABEL) == ours.get(LABEL)
         return tags[CORPUS_DIGEST] == ours[CORPUS_DIGEST] or (search.was_at(place) and same_label)
 
     return list(filter(is_alike, earlier_searches(store)))

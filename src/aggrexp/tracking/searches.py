@@ -19,7 +19,7 @@ Flags = dict[str, Any]
 SearchTask = tuple[str | None, str | None]
 """A label column, and what counts as aggressive in it."""
 
-_LABEL, _POSITIVE, _TOGETHER = "aggrexp.label", "aggrexp.positive", "aggrexp.labels"
+LABEL, _POSITIVE, _TOGETHER = "aggrexp.label", "aggrexp.positive", "aggrexp.labels"
 _SAMPLE_KEYS = "aggrexp.sample_keys"
 _SAMPLE_SIZE = 64
 """The share of this many comments that a corpus holds is within about 0.06 of the whole's."""
@@ -29,7 +29,7 @@ def search_tags(corpus: Corpus, together: str | None) -> dict[str, str]:
     """What lets `train` find a search again. `together` is a `--label a,b` that it was part of."""
     # Keys are hashes, so the smallest are a random sample.
     sample = np.unique(corpus.keys)[:_SAMPLE_SIZE].tolist()
-    tags = {_LABEL: corpus.label, _POSITIVE: corpus.positive, _SAMPLE_KEYS: json.dumps(sample)}
+    tags = {LABEL: corpus.label, _POSITIVE: corpus.positive, _SAMPLE_KEYS: json.dumps(sample)}
     if together:
         tags[_TOGETHER] = together
     return tags
@@ -53,7 +53,7 @@ class EarlierSearch:
 
     @property
     def label(self) -> str | None:
-        return self.run.data.tags.get(_LABEL)
+        return self.run.data.tags.get(LABEL)
 
     @property
     def task(self) -> SearchTask:
@@ -69,8 +69,8 @@ class EarlierSearch:
         tags, spellings = self.run.data.tags, [self.flags]
         if _TOGETHER in tags:
             spellings.insert(0, self.flags | {"label": tags[_TOGETHER]})
-        if _LABEL in tags:
-            spellings.append(self.flags | {"label": tags[_LABEL]})
+        if LABEL in tags:
+            spellings.append(self.flags | {"label": tags[LABEL]})
         return next((flags for flags in spellings if given.items() <= flags.items()), None)
 
     def was_at(self, place: str | None) -> bool:
@@ -94,8 +94,8 @@ class EarlierSearch:
         tags = self.run.data.tags
         if tags[CORPUS_DIGEST] == corpus.digest:
             return True
-        if _LABEL in tags:
-            same_column = label_parts(tags[_LABEL]) == label_parts(corpus.label)
+        if LABEL in tags:
+            same_column = label_parts(tags[LABEL]) == label_parts(corpus.label)
             return same_column and tags[_POSITIVE] == corpus.positive
         return self.flags.get("label") in (corpus.flags.get("label"), corpus.label)
 
