@@ -33,6 +33,7 @@ BOTH = [searched(column, "a,b", label=column) for column in "ba"]
     ("newest_first", "given", "added"),
     [
         ([searched("a", group="g"), searched("a", text="body")], {"text": "body"}, {"group": "g"}),
+        ([searched("a"), searched("a", text="body", group="g")], {"text": "body"}, {}),
         ([searched("a", label="a", group="g"), *BOTH], {"label": "a,b"}, {"group": "g"}),
         ([searched("a", label="a", labels=["s"]), *BOTH], {"label": "a,b"}, {"labels": ["s"]}),
         ([searched("a", label="a", labels=["s"])], {"label": "a,b"}, {"labels": ["s"]}),

@@ -74,9 +74,8 @@ def searches_of(store: Store, corpus: Corpus) -> list[EarlierSearch]:
 def _carried_flags(searches: list[EarlierSearch], given: Flags) -> Flags:
     """Those given, and for the rest those of the latest search that fits them."""
     flags, tasks = _fitting_flags(searches, given)
-    # An older search may fit the given flags best, but not have the group or sheets added since.
+    # An older search may fit the given flags best, though its group or sheets have changed since.
     latest = [next(search for search in searches if search.task == task) for task in tasks]
-    flags = {flag: value for flag, value in flags.items() if flag != "labels"}
     if groups := [search.flags["group"] for search in latest if "group" in search.flags]:
         flags["group"] = groups[0]
     if sheets := [sheet for search in latest for sheet in search.flags.get("labels", ())]:
@@ -93,7 +92,8 @@ def _fitting_flags(searches: list[EarlierSearch], given: Flags) -> tuple[Flags, 
             if (flags := search.flags_with(wanted)) is not None:
                 named = flags.get("label")
                 together = [each for each in searches if named and each.searched_with == named]
-                return flags, _tasks_of(together or [search])
+                kept = {flag: flags[flag] for flag in flags if flag not in ("group", "labels")}
+                return kept, _tasks_of(together or [search])
     latest = searches[0].flags if searches else {}
     names = str(given.get("label")).split(",")
     alone = [search for search in searches if search.label in names]
