@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from support import comments
 
+from aggrexp.corpus.copies import near_copies
 from aggrexp.corpus.load import read_corpus
 from aggrexp.corpus.split import make_split
+from aggrexp.corpus.ties import find_ties
 
 TEXTS = [text for text in comments(400)["text"] if len(text.split()) >= 14][:60]
 EXTRA_WORDS = ["indeed", "again", "honestly", "friend", "today"]
@@ -75,3 +77,12 @@ def test_a_fixed_split_leaves_out_near_copies_of_its_test_rows():
     texts = [*TEXTS, f"{TEXTS[0]} again"]
     corpus = corpus_of(texts, [0, 1] * 30 + [0], split=["test"] * 10 + ["train"] * 51)
     assert make_split(corpus, 5, 0).dev.tolist() == list(range(10, 60))
+
+
+def test_comments_that_differ_only_in_html_are_copies():
+    plain = ["you're a clown", "me & you", "😀", "😡"]
+    marked_up = ["<b>you&#x27;re</b> a clown", "me &amp; you<br>", "&#128512;", "<p>😡</p>"]
+    texts = [*plain, *marked_up, *TEXTS]
+    for copies in (near_copies(texts), find_ties(corpus_of(texts, [0, 1] * 34)).copies):
+        assert copies[:4].tolist() == copies[4:8].tolist()
+        assert len(set(copies[:4])) == 4

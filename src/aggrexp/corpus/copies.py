@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from aggrexp.corpus.markup import plain_text
 from aggrexp.tables.cells import unicode_form
 
 _SIMILAR = 0.7
@@ -23,8 +24,9 @@ _WORD = re.compile(r"\w+")
 
 
 def wording(text: str) -> str:
-    """The words alone, without the numbers, marks, links and mentions that reposts differ in."""
-    text = _MENTION.sub(" ", _LINK.sub(" ", unicode_form("NFKC", text).casefold()))
+    """The words, without the HTML, numbers, marks, links and mentions that reposts differ in."""
+    text = unicode_form("NFKC", plain_text(text)).casefold()
+    text = _MENTION.sub(" ", _LINK.sub(" ", text))
     if not text.isascii():
         text = _UNSPACED.sub(r" \g<0> ", text)
     words = filterfalse(str.isdigit, _WORD.findall(text))
@@ -35,8 +37,8 @@ def near_copies(texts: Sequence[str]) -> np.ndarray:
     """A number for each comment, equal for copies and near copies."""
     if not len(texts):
         return np.empty(0, int)
-    # A comment without words, such as an emoji, is compared as it stands.
-    wordings = np.array([wording(text) or text.strip() or "." for text in texts], object)
+    # A comment without words, such as an emoji, is compared by its plain text.
+    wordings = np.array([wording(t) or plain_text(t).strip() or "." for t in texts], object)
     wording_at, distinct = pd.factorize(wordings, sort=True)
     return similar_clusters(distinct.tolist())[wording_at]
 

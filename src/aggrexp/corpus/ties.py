@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from aggrexp.corpus.copies import linked, similar_clusters, wording
-from aggrexp.corpus.corpus import Corpus, encoded, hashes
+from aggrexp.corpus.corpus import Corpus, comment_keys, encoded, hashes
+from aggrexp.corpus.markup import plain_text
 from aggrexp.tables.cells import counted, keyword
 
 _FOLD_SHARE = 0.15  # One of five folds, beside the held-out quarter. No more fits on one side.
@@ -94,11 +95,13 @@ def _near_copies(corpus: Corpus) -> tuple[np.ndarray, int]:
     )
     same_words = wording_at.astype(np.uint64)
     similar_words = similar_clusters(wordings.tolist())[wording_at].astype(np.uint64)
-    has_words = wordings[wording_at] != ""
+    wordless = np.flatnonzero(wordings[wording_at] == "")
+    plain_keys = comment_keys(plain_text(corpus.texts[row]) for row in wordless)
+    same_words[wordless] = similar_words[wordless] = plain_keys
 
     copies = corpus.keys
     for alike in (same_words, similar_words):
-        wider = joined(copies, np.where(has_words, alike, corpus.keys))
+        wider = joined(copies, alike)
         # So many different comments are a template, or a chain whose ends have nothing in common.
         different = pd.Series(copies).groupby(wider).transform("nunique").to_numpy()
         templated = _is_oversized(wider, corpus.labels) & (different >= _FEWEST_IN_A_TEMPLATE)
