@@ -46,6 +46,18 @@ def test_a_whole_file_ignores_labels_beside_it(read, saved):
     assert content(read(csv(label=sides(1, 0)), "forum.csv")) == ALL
 
 
+@pytest.mark.parametrize("labels", ["label\n1\n", "id,label\n1,1\n"])
+def test_a_table_with_further_columns_is_paired_only_by_a_shared_id(read, saved, labels):
+    saved(labels, "labels.csv")
+    saved(labels, "comments_labels.csv")
+    assert content(read(csv(Status=sides("toxic", "ok")), label="Status")) == ALL
+
+
+def test_ids_and_row_numbers_do_not_keep_a_table_from_its_labels(read, saved):
+    saved(LABELS, "y_train.txt")
+    assert content(read(table(post_id=range(40)).to_csv(), "X_train.csv")) == ALL
+
+
 @pytest.mark.parametrize("folder", ["", "posts/"])
 @pytest.mark.parametrize("form", ["{}", "{}.txt"])
 def test_a_folder_of_texts_with_an_index(read, saved, folder, form):

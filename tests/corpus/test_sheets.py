@@ -107,6 +107,17 @@ def test_a_blank_sheet_changes_nothing_and_may_be_replaced(corpus, name, tmp_pat
     assert load_corpus("comments.csv", labels=name).digest == corpus.digest
 
 
+@pytest.mark.parametrize("name", ["labels.xlsx", "comments_labels.csv", "labels.json"])
+def test_a_sheet_is_never_half_of_a_pair_of_files(corpus, name, tmp_path):
+    write_sheet(blank_sheet(corpus), tmp_path / name)
+    comments().set_axis(["Comment", "Status"], axis="columns").to_csv("comments.csv", index=False)
+    assert load_corpus("comments.csv", label="Status", positive=1).digest == corpus.digest
+
+    comments()["text"].to_csv("comments.csv", index=False)
+    comments()["label"].to_csv("labels.txt", index=False)
+    assert load_corpus("comments.csv").digest == corpus.digest
+
+
 def test_blank_and_unsure_rows_change_nothing_and_the_later_sheet_holds(corpus):
     sheet = blank_sheet(corpus, checked=0, new=NEW[3:6])
     first = read_with(sheet.assign(label=["1", "unsure", None]), "first.csv")

@@ -77,6 +77,22 @@ def has_labels(table: pd.DataFrame) -> bool:
     return any(map(_is_called_label, table.columns))
 
 
+def content_columns(table: pd.DataFrame) -> list[str]:
+    """All but the ids, the dates and the like, and a nameless column of row numbers."""
+    return [
+        name
+        for name in table.columns
+        if not _is_bookkeeping(name) and not _numbers_the_rows(table[name])
+    ]
+
+
+def _numbers_the_rows(column: pd.Series) -> bool:
+    if not str(column.name).startswith("(column "):
+        return False
+    cells = column.map(as_text)
+    return cells.is_unique and all(map(str.isdecimal, cells))
+
+
 def _is_called_label(name: str) -> bool:
     usual = any(keyword(name) in tier for tier in _LABEL_NAMES)
     return usual or name_meaning(name) is not None or "label" in name_words(name)

@@ -1,12 +1,14 @@
 """Texts in one file, and their labels in another beside it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from aggrexp.corpus.meanings import name_words
+from aggrexp.corpus.sheets.answers import holds_review_sheet
 from aggrexp.errors import AggrexpError
 from aggrexp.tables.cells import as_text, counted, keyword, listed, quoted
 from aggrexp.tables.files import InputFile
@@ -17,11 +19,15 @@ _LABEL_WORDS = {"label", "labels", "target", "targets", "y"}
 _SUFFIXES = {*TABLE_SUFFIXES, "txt", "gz"}
 
 
-def pair_of(path: Path) -> tuple[Path, Path] | None:
-    """The files of texts and of labels that `path` is one of, or is the folder of.
+def pair_of(
+    source: InputFile, with_id_among: Collection[str] | None = None
+) -> tuple[Path, Path] | None:
+    """The files of texts and of labels that `source` is one of, or is the folder of.
 
     Their names differ only in a word such as `labels`: `train_text.txt` and `train_labels.txt`.
+    If `with_id_among` names columns, the labels must have an id column of one of those names.
     """
+    path = source.path
     folder = path if path.is_dir() else path.parent
     files = [file for file in sorted(folder.glob("[!.]*")) if _may_be_in_a_pair(file)]
     pairs = [
@@ -32,6 +38,8 @@ def pair_of(path: Path) -> tuple[Path, Path] | None:
         if path in (folder, texts, labels)
         and not _words(texts) & _LABEL_WORDS
         and _words(texts) - _TEXT_WORDS == _words(labels) - _LABEL_WORDS
+        and not any(map(_is_review_sheet, (texts, labels)))
+        and (with_id_among is None or _has_id(replace(source, path=labels), with_id_among))
     ]
     if len(pairs) > 1:
         names = dict.fromkeys(file.name for pair in pairs for file in pair)
@@ -64,6 +72,15 @@ def read_pair(source: InputFile, texts_file: Path, labels_file: Path) -> pd.Data
 def _may_be_in_a_pair(file: Path) -> bool:
     known = _SUFFIXES | _TEXT_WORDS | _LABEL_WORDS
     return file.suffix.lower()[1:] in {"", *known} and file.is_file()
+
+
+def _is_review_sheet(file: Path) -> bool:
+    return is_table_file(file) and holds_review_sheet(file)
+
+
+def _has_id(labels: InputFile, columns: Collection[str]) -> bool:
+    ids = set(filter(_is_id, columns))
+    return bool(ids) and not ids.isdisjoint(_read(replace(labels, notes=[]), "label").columns)
 
 
 def _words(file: Path) -> set[str]:

@@ -13,7 +13,7 @@ from aggrexp.corpus.exports.export import Export
 from aggrexp.corpus.fasttext import is_fasttext, read_fasttext
 from aggrexp.corpus.folder import read_folder, texts_named_in
 from aggrexp.corpus.formspring import is_formspring
-from aggrexp.corpus.label_column import has_labels
+from aggrexp.corpus.label_column import content_columns, has_labels
 from aggrexp.corpus.meanings import meaning
 from aggrexp.corpus.pairs import pair_of, read_pair
 from aggrexp.corpus.text_column import has_text, has_usual_comments, prose_columns, why_not_comments
@@ -85,12 +85,15 @@ def _from_file(file: InputFile, feature_names: Sequence[str]) -> pd.DataFrame:
         table = read_table(alone)
     except AggrexpError:
         # Plain lines are no table, but they may be one half of a pair.
-        pair = None if is_table_file(file.path) else pair_of(file.path)
+        pair = None if is_table_file(file.path) else pair_of(file)
         if pair is None:
             raise
         return read_pair(file, *pair)
-    if not _is_whole(table, feature_names) and (pair := pair_of(file.path)):
-        return read_pair(file, *pair)
+    if not _is_whole(table, feature_names):
+        # Its further columns may be its labels, so only a shared id ties it to another file.
+        needs_id = _has_comments_and_more(table, feature_names)
+        if pair := pair_of(file, list(table.columns) if needs_id else None):
+            return read_pair(file, *pair)
     file.notes += alone.notes
     return table
 
@@ -103,13 +106,19 @@ def _is_whole(table: pd.DataFrame, feature_names: Sequence[str]) -> bool:
     )
 
 
+def _has_comments_and_more(table: pd.DataFrame, feature_names: Sequence[str]) -> bool:
+    if features_instead_of_text(table, None, feature_names):
+        return False
+    return len(content_columns(table)) > 1 and bool(has_text(table) or prose_columns(table))
+
+
 def _from_folder(folder: InputFile, text: Flag) -> pd.DataFrame:
     subfolders = [path for path in folder.path.glob("[!.]*") if path.is_dir()]
     if subfolders and all(meaning(keyword(path.name)) is not None for path in subfolders):
         return read_folder(folder)
     if (indexed := _from_index(folder, text, needs_labels=len(subfolders) > 1)) is not None:
         return indexed
-    if not subfolders and (pair := pair_of(folder.path)):
+    if not subfolders and (pair := pair_of(folder)):
         return read_pair(folder, *pair)
     return read_folder(folder)
 

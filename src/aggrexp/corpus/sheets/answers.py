@@ -51,6 +51,14 @@ def is_review_sheet(table: pd.DataFrame) -> bool:
     return {"key", "text", "reason", "drawn"} <= set(map(_plain_name, table.columns))
 
 
+def holds_review_sheet(path: Path) -> bool:
+    try:
+        table = read_sheet_file(source_for(path, None, None, ()))
+    except AggrexpError:
+        return False
+    return is_review_sheet(with_nested_fields(table))
+
+
 def read_sheet(path: Path, encoding: str | None) -> Sheet:
     """`encoding` is tried if the file is not Unicode."""
     if not path.is_file():
