@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from aggrexp.config import load_settings
+from aggrexp.corpus.task import DetectionTask
 from aggrexp.steps.load import read_checked
 from aggrexp.tracking.plans import Request
 from aggrexp.tracking.runs import parent_run
-from aggrexp.tracking.searches import earlier_searches
+from aggrexp.tracking.searches import earlier_searches, search_tags
 from aggrexp.tracking.store import Store
+from aggrexp.tracking.tasks import Registered, version_tags
 
 
 def plans(store, overrides=None):
@@ -17,6 +20,19 @@ def plans(store, overrides=None):
     request = Request("talk.csv", {}, None, overrides, read_checked)
     run_id = earlier_searches(store)[0].run.info.run_id
     return [*request.plans(store), request.plan_for_run(store, run_id)]
+
+
+def plan_of(store, file="talk.csv"):
+    (plan,) = Request(file, {}, None, None, read_checked).plans(store)
+    return plan
+
+
+def record(store, command, overrides=None, tags=None, **flags):
+    """A finished run on talk.csv, without its work."""
+    (corpus,) = read_checked("talk.csv", flags)
+    with parent_run(store, command, corpus, tags=tags or search_tags(corpus, None)) as run:
+        run.log_settings(load_settings(None, overrides))
+    return run.run_id, corpus
 
 
 @pytest.mark.parametrize(
@@ -41,3 +57,19 @@ def test_a_checks_file_stays_until_a_train_goes_without_it(released):
             run.log_settings(plan.settings)
             run.log(tags=links)
         assert [plan.settings.checks for plan in plans(store)] == [checks] * 2
+
+
+def test_the_same_positive_is_the_same_label_once_the_column_has_a_new_value(released):
+    store, checks = Store.open(), Path("must.csv").absolute()
+    _, before = record(store, "select", {"finals.precision": 0.9, "checks": checks}, positive=1)
+    table = pd.read_csv("talk.csv", dtype=str)
+    table.loc[table.index[table["label"] == "0"][:10], "label"] = "spam"
+    pd.concat([table, table[:1].assign(text="Cheap watches")]).to_csv("talk.csv", index=False)
+    plan = plan_of(store)
+    assert plan.corpus.positive != before.positive
+    assert (plan.settings.finals.precision, plan.settings.checks) == (0.9, checks)
+
+    holder = Registered.holder_of(store, "aggrexp-talk")
+    scores = holder.facts()["test"]
+    holder.version.tags.update(version_tags(DetectionTask.of(before, plan.settings), scores))
+    assert holder.relation_to(plan.corpus) == "same task"

@@ -11,6 +11,7 @@ from mlflow.entities import Run
 from aggrexp.corpus.corpus import Corpus
 from aggrexp.corpus.load import DATAFRAME
 from aggrexp.corpus.task import holds_most_of, label_parts
+from aggrexp.tables.cells import keyword
 from aggrexp.tracking.candidates import selections
 from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, SOURCE, corpus_source
 from aggrexp.tracking.store import Store
@@ -33,6 +34,17 @@ def search_tags(corpus: Corpus, together: str | None) -> dict[str, str]:
     if together:
         tags[_TOGETHER] = together
     return tags
+
+
+def name_same_positive(earlier: Flags, now: Flags) -> bool:
+    """Whether both have the same --positive. `Corpus.positive` can change with a new calm value."""
+    first, second = earlier.get("positive"), now.get("positive")
+    return first is not None and second is not None and _values(first) == _values(second)
+
+
+def _values(positive: object) -> set[str]:
+    values = positive if isinstance(positive, list | tuple) else str(positive).split(",")
+    return set(map(keyword, values))
 
 
 @dataclass(frozen=True)
@@ -96,7 +108,8 @@ class EarlierSearch:
             return True
         if LABEL in tags:
             same_column = label_parts(tags[LABEL]) == label_parts(corpus.label)
-            return same_column and tags[_POSITIVE] == corpus.positive
+            same_flag = name_same_positive(self.flags, corpus.flags)
+            return same_column and (same_flag or tags[_POSITIVE] == corpus.positive)
         return self.flags.get("label") in (corpus.flags.get("label"), corpus.label)
 
 

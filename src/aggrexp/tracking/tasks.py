@@ -25,6 +25,7 @@ from aggrexp.search.metrics import Metrics, roc_auc
 from aggrexp.tables.cells import keyword
 from aggrexp.tracking import registry
 from aggrexp.tracking.runs import CORPUS_DIGEST, RunLog, corpus_source
+from aggrexp.tracking.searches import name_same_positive
 from aggrexp.tracking.store import Store
 
 Relation = Literal["same task", "another label", "other labels", "another corpus"]
@@ -157,13 +158,12 @@ class Registered:
         return label_parts(self.task.label) <= set(map(keyword, corpus.table.columns))
 
     def _has_positive(self, corpus: Corpus) -> bool:
-        if self.task is None:
+        if self.task is None or name_same_positive(self.task.flags, corpus.flags):
             return True
         if _TASK in self.version.tags:
             return self.task.positive == corpus.positive
         # Without --positive a column had two sides, and the labels show which was taken.
-        given = [flags.get("positive") for flags in (self.task.flags, corpus.flags)]
-        return None in given or _values(given[0]) == _values(given[1])
+        return None in (self.task.flags.get("positive"), corpus.flags.get("positive"))
 
     def _has_our_labels(self, corpus: Corpus) -> bool:
         as_declared = self._has_label(corpus) and self._has_positive(corpus)
@@ -202,8 +202,3 @@ class Registered:
             )
             return json.loads(findings)["corpus"]["notes"]
         return []
-
-
-def _values(positive: object) -> set[str]:
-    values = positive if isinstance(positive, list | tuple) else str(positive).split(",")
-    return set(map(keyword, values))
