@@ -156,6 +156,13 @@ def test_picked_comments_that_were_pasted_into_the_corpus_still_only_train(corpu
     assert read_with(sheet).digest == before.digest
 
 
+def test_a_picked_comment_without_a_verdict_keeps_the_label_that_the_corpus_gives_it(corpus):
+    sheet = blank_sheet(corpus, checked=0, new=corpus.texts[:3])
+    read = read_with(sheet.assign(label=["calm", "unsure", None]))
+    assert (read.picked.texts, read.texts) == (corpus.texts[:1], corpus.texts[1:])
+    assert read.labels.tolist() == corpus.labels[1:].tolist()
+
+
 def test_with_several_labels_a_sheet_mends_only_its_own(corpus):
     blank_sheet(corpus).assign(label=ANSWERS).to_csv("sheet.csv", index=False)
     comments().eval("rude = label").to_csv("comments.csv", index=False)

@@ -66,12 +66,12 @@ def _laid_over(corpus: Corpus, sheets: Sequence[Sheet]) -> Corpus:
     flags = {flag: value for flag, value in corpus.flags.items() if flag != "labels"}
     if not sheets:
         return replace(corpus, flags=flags)
-    corpus = _without_picked_rows(corpus, sheets)
+    of_sheets = [verdicts(sheet, corpus) for sheet in sheets]
+    corpus = _without_picked_rows(corpus, of_sheets)
     known, notes = set(corpus.keys.tolist()), list(corpus.notes)
     of_rows: dict[int, bool] = {}
     new: Verdicts = {}
-    for sheet in sheets:
-        found = verdicts(sheet, corpus)
+    for sheet, found in zip(sheets, of_sheets, strict=True):
         strangers = {}
         for key, (answer, label) in found.items():
             # Where sheets are the corpus, a row has the text that came back, even if damaged.
@@ -101,9 +101,10 @@ def _laid_over(corpus: Corpus, sheets: Sequence[Sheet]) -> Corpus:
     )
 
 
-def _without_picked_rows(corpus: Corpus, sheets: Sequence[Sheet]) -> Corpus:
-    """A picked comment only trains, even after someone has pasted it into the corpus."""
-    picked = {answer.key for sheet in sheets for answer in sheet.answers if answer.drawn == PICKED}
+def _without_picked_rows(corpus: Corpus, of_sheets: Sequence[Verdicts]) -> Corpus:
+    """A picked comment that a sheet labels only trains, even once it is pasted into the corpus."""
+    answers = (answer for found in of_sheets for answer, _ in found.values())
+    picked = {answer.key for answer in answers if answer.drawn == PICKED and _can_train(answer)}
     kept = np.array([key not in picked for key in corpus.keys.tolist()])
     if kept.all():
         return corpus
