@@ -73,3 +73,12 @@ def test_the_same_positive_is_the_same_label_once_the_column_has_a_new_value(rel
     scores = holder.facts()["test"]
     holder.version.tags.update(version_tags(DetectionTask.of(before, plan.settings), scores))
     assert holder.relation_to(plan.corpus) == "same task"
+
+
+def test_settings_stay_dropped_after_a_train_that_reused_an_older_search(released):
+    store = Store.open()
+    plain, _ = record(store, "select")
+    record(store, "select", {"seed": 7})
+    assert plan_of(store).settings.seed == 7
+    record(store, "train", tags={"select_run": plain})
+    assert plan_of(store).settings.seed == load_settings().seed

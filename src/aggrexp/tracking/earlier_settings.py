@@ -19,7 +19,13 @@ from aggrexp.progress import log
 from aggrexp.tracking.candidates import StoredCandidate
 from aggrexp.tracking.moving import CHECKS
 from aggrexp.tracking.runs import COMMAND, CORPUS_DIGEST, RunLog
-from aggrexp.tracking.searches import LABEL, EarlierSearch, earlier_searches
+from aggrexp.tracking.searches import (
+    LABEL,
+    EarlierSearch,
+    earlier_searches,
+    ended_at,
+    finished_trains,
+)
 from aggrexp.tracking.store import Store
 
 _TARGET_SETTINGS = tuple(f"finals.{target}" for target in TARGETS)
@@ -81,10 +87,10 @@ def _last_checks(store: Store, searches: list[EarlierSearch]) -> str | None:
         return None if file == "None" else file
 
     run_ids = {search.run.info.run_id for search in searches}
-    trains = store.search({COMMAND: "train"}, "FINISHED")
+    trains = finished_trains(store)
     runs = [run for run in trains if run.data.tags.get("select_run") in run_ids]
     runs += [search.run for search in searches if checks_of(search.run)]
-    return checks_of(max(runs, key=lambda run: run.info.end_time or 0)) if runs else None
+    return checks_of(max(runs, key=ended_at)) if runs else None
 
 
 def _searches_like(store: Store, selection: Run) -> list[EarlierSearch]:

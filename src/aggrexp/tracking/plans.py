@@ -17,7 +17,14 @@ from aggrexp.tracking.candidates import StoredCandidate, find_candidate
 from aggrexp.tracking.earlier_settings import carried_settings, settings_of
 from aggrexp.tracking.recall import read_as_before, searches_of, warn_of_dropped_sheets
 from aggrexp.tracking.runs import CORPUS_DIGEST, corpus_source
-from aggrexp.tracking.searches import EarlierSearch, Flags, earlier_searches, later_sheets
+from aggrexp.tracking.searches import (
+    EarlierSearch,
+    Flags,
+    earlier_searches,
+    ended_at,
+    finished_trains,
+    later_sheets,
+)
 from aggrexp.tracking.store import Store
 
 
@@ -64,7 +71,7 @@ class Request:
             raise AggrexpError(
                 "That run was made from a DataFrame. Pass it to aggrexp.train again."
             )
-        later = later_sheets(store).get(candidate.selection.info.run_id, {})
+        later = later_sheets(finished_trains(store)).get(candidate.selection.info.run_id, {})
         recorded |= later
         flags = self.flags if isinstance(self.source, Corpus) else recorded | self.flags
         if later and "labels" in flags.keys() - self.flags.keys():
@@ -82,8 +89,8 @@ class Request:
 
 def _last_searched(store: Store) -> str:
     """The sample only until there has been a search, or its model would become the default."""
-    searches = earlier_searches(store)
-    if not searches or (place := searches[0].source) == "sample":
+    latest = max(earlier_searches(store), key=lambda search: ended_at(search.run), default=None)
+    if latest is None or (place := latest.source) == "sample":
         return "sample"
     is_gone = Path(place).is_absolute() and not Path(place).exists()
     if place == DATAFRAME or is_gone:

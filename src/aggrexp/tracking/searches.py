@@ -114,18 +114,35 @@ class EarlierSearch:
 
 
 def earlier_searches(store: Store) -> list[EarlierSearch]:
-    """The one that finished last first. A resumed search began before others that it outlasted."""
+    """The one that finished last, or that a `train` used last, comes first."""
     # Tags can be deleted in the UI, and such a run no longer says what it searched.
     known = (run for run in selections(store) if {CORPUS_DIGEST, SOURCE} <= set(run.data.tags))
-    runs = sorted(known, key=lambda run: run.info.end_time or 0, reverse=True)
-    later = later_sheets(store)
+    trains = finished_trains(store)
+    trained_at = {
+        train.data.tags.get("select_run"): ended_at(train) for train in sorted(trains, key=ended_at)
+    }
+
+    def last_used(search: Run) -> int:
+        return max(ended_at(search), trained_at.get(search.info.run_id, 0))
+
+    runs, later = sorted(known, key=last_used, reverse=True), later_sheets(trains)
     return [EarlierSearch(run, later.get(run.info.run_id, {})) for run in runs]
 
 
-def later_sheets(store: Store) -> dict[str, Flags]:
+def ended_at(run: Run) -> int:
+    """Runs are ordered by this, as a resumed search began before others that it outlasted."""
+    return run.info.end_time or 0
+
+
+def finished_trains(store: Store) -> list[Run]:
+    """Newest first."""
+    return list(store.search({COMMAND: "train"}, "FINISHED"))
+
+
+def later_sheets(trains: list[Run]) -> dict[str, Flags]:
     """By the id of a `select`, the review sheets that one of its candidates was last given."""
     later: dict[str, Flags] = {}
-    for train in store.search({COMMAND: "train"}, "FINISHED"):
+    for train in trains:
         if sheets := corpus_source(train)[1].get("labels"):
             later.setdefault(train.data.tags["select_run"], {"labels": sheets})
     return later
