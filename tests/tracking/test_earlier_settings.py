@@ -7,6 +7,7 @@ import pytest
 
 from aggrexp.config import load_settings
 from aggrexp.corpus.task import DetectionTask
+from aggrexp.errors import AggrexpError
 from aggrexp.steps.load import read_checked
 from aggrexp.tracking.plans import Request
 from aggrexp.tracking.runs import parent_run
@@ -82,3 +83,22 @@ def test_settings_stay_dropped_after_a_train_that_reused_an_older_search(release
     assert plan_of(store).settings.seed == 7
     record(store, "train", tags={"select_run": plain})
     assert plan_of(store).settings.seed == load_settings().seed
+
+
+def test_a_moved_corpus_keeps_its_sheet_and_the_flags_that_still_work(released, caplog):
+    store, table = Store.open(), pd.read_csv("talk.csv")
+    table[:2].assign(label="calm")[["text", "label"]].to_csv("sheet.csv", index=False)
+    record(store, "select", text="text", group="author", labels="sheet.csv")
+    Path("data").mkdir()
+    Path("talk.csv").move_into("data")
+    sheet = Path("sheet.csv").move_into("data").resolve()
+    flags = {"text": "text", "labels": [str(sheet)]}
+    assert plan_of(store, "data/talk.csv").corpus.flags == flags | {"group": "author"}
+
+    table.drop(columns="author").to_csv("data/talk.csv", index=False)
+    assert plan_of(store, "data/talk.csv").corpus.flags == flags
+    assert "Going without --group author" in caplog.text
+
+    sheet.unlink()
+    with pytest.raises(AggrexpError, match=r"no review sheet.*--labels"):
+        plan_of(store, "data/talk.csv")

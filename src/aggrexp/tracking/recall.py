@@ -30,6 +30,7 @@ from aggrexp.tracking.tasks import Registered
 
 _FLAGS_OF_A_FILE = ("text", "group", "encoding")
 """These hold for each of its labels."""
+_FLAGS_OF_A_LABEL = ("label", "positive", "ignore")
 
 
 def read_as_before(
@@ -47,18 +48,44 @@ def read_as_before(
         corpora = read(flags)
     except AggrexpError:
         # Without its flags, a corpus that has moved may not be readable enough to recognise.
-        moved = [search for search in searches if search.may_have_moved_to(place)]
+        moved = [each.with_sheets_near(place) for each in searches if each.may_have_moved_to(place)]
         if here or (flags := _carried_flags(moved, given)) == given:
             raise
         _say_flags(flags, given)
         corpora = read(flags)
 
     ours = searches_of(store, corpora[0])
-    if not here and (better := _carried_flags(ours, given)) != flags:
-        with suppress(AggrexpError):  # This copy may lack one of those columns.
-            corpora = read(better)
-            _say_flags(better, given)
+    if here:
+        return corpora, ours
+    earlier = _carried_flags([search.with_sheets_near(place) for search in ours], given)
+    if earlier != flags:
+        try:
+            corpora, flags = read(earlier), earlier
+        except AggrexpError:
+            flags = _with_readable_flags(flags, earlier, read)
+            corpora = read(flags)
+        _say_flags(flags, given)
     return corpora, ours
+
+
+def _with_readable_flags(
+    flags: Flags, earlier: Flags, read: Callable[[Flags], list[Corpus]]
+) -> Flags:
+    """A copy may lack a column that an earlier flag names. The sheets are never left out."""
+    untried = {flag: earlier[flag] for flag in earlier if flag not in {*flags, "labels"}}
+    of_label = {flag: untried[flag] for flag in _FLAGS_OF_A_LABEL if flag in untried}
+    with suppress(AggrexpError):  # One of these may not work without the others.
+        read(flags | of_label)
+        flags = flags | of_label
+    for flag, value in untried.items():
+        try:
+            if flag not in flags:
+                read(flags | {flag: value})
+                flags = flags | {flag: value}
+        except AggrexpError as error:
+            dropped = written_flags({flag: value})
+            log.warning("Going without %s, which the last select had. %s", dropped, error)
+    return flags | {"labels": earlier["labels"]} if "labels" in earlier else flags
 
 
 def searches_of(store: Store, corpus: Corpus) -> list[EarlierSearch]:

@@ -1,9 +1,10 @@
 """The finished runs of `select`, and which corpus and label each one had."""
 
 import json
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from mlflow.entities import Run
@@ -92,6 +93,14 @@ class EarlierSearch:
         old = Path(self.source)
         return old.is_absolute() and old.name == Path(place).name and not old.exists()
 
+    def with_sheets_near(self, place: str) -> Self:
+        """With the new path of each missing sheet that went with its corpus to `place`."""
+        sheets = self.flags.get("labels")
+        if not sheets or not (Path(self.source).is_absolute() and Path(place).is_absolute()):
+            return self
+        moved = [_moved_sheet(Path(sheet), Path(self.source), Path(place)) for sheet in sheets]
+        return replace(self, later_flags={"labels": list(map(str, moved))})
+
     def had_comments_of(self, corpus: Corpus) -> bool:
         tags = self.run.data.tags
         if _SAMPLE_KEYS in tags:
@@ -111,6 +120,16 @@ class EarlierSearch:
             same_flag = name_same_positive(self.flags, corpus.flags)
             return same_column and (same_flag or tags[_POSITIVE] == corpus.positive)
         return self.flags.get("label") in (corpus.flags.get("label"), corpus.label)
+
+
+def _moved_sheet(sheet: Path, old_corpus: Path, new_corpus: Path) -> Path:
+    places = [sheet]
+    if sheet == old_corpus:
+        places.append(new_corpus)
+    if sheet.anchor == old_corpus.anchor:  # No relative path leads to another drive.
+        places.append(new_corpus.parent / os.path.relpath(sheet, old_corpus.parent))
+    places.append(new_corpus.parent / sheet.name)
+    return next((place.resolve() for place in places if place.is_file()), sheet)
 
 
 def earlier_searches(store: Store) -> list[EarlierSearch]:
