@@ -19,7 +19,7 @@ from support import (
 )
 
 import aggrexp
-from aggrexp.tracking.naming import name_for
+from aggrexp.tracking.naming import claim_names, name_for
 from aggrexp.tracking.store import Store
 
 
@@ -143,6 +143,18 @@ def test_the_released_champion_has_a_task_and_keeps_other_tasks_out(released):
     for arguments in (["talk.csv", "--positive", 0], [save(comments(200, 500), "b/talk.csv")]):
         code, _, err = command("train", *arguments)
         assert code == 2 and "--name" in err
+
+
+def test_a_new_file_name_starts_a_model_with_a_warning_that_names_the_old_one(released, caplog):
+    def claimed(table, file):
+        (claim,) = claim_names(Store.open(), [aggrexp.load_corpus(save(table, file))], None)
+        return claim.name
+
+    assert claimed(comments(200, 500), "other.csv") == "aggrexp-other"
+    assert "--name" not in caplog.text
+    grown = pd.concat([pd.read_csv("talk.csv"), comments(40, 200)])
+    assert claimed(grown, "talk (1).csv") == "aggrexp-talk-1"
+    assert "--name aggrexp-talk." in caplog.text
 
 
 def test_a_bare_train_repeats_the_latest_corpus_and_both_labels(both, tmp_path):

@@ -9,6 +9,7 @@ from aggrexp.corpus.corpus import Corpus
 from aggrexp.errors import AggrexpError
 from aggrexp.progress import log
 from aggrexp.tracking import registry
+from aggrexp.tracking.searches import earlier_searches
 from aggrexp.tracking.store import Store
 from aggrexp.tracking.tasks import Registered, Relation
 
@@ -110,6 +111,28 @@ def _say_where_it_goes(store: Store, claim: Claim) -> None:
         log.info("This goes to %s, the model of this task. For another, give --name.", claim.name)
     elif named := _named_models(store, claim.corpus):
         log.info("This goes to %s. To challenge %s, name it with --name.", claim.name, named[0])
+    elif not registry.versions(store, claim.name) and (
+        other := _model_of_other_file(store, claim.corpus)
+    ):
+        log.warning(
+            "This is the task of %s, but the file has another name, so it starts the new model %s. "
+            "That is not compared with the champion, has none of its policy, and does not reach a "
+            "running service. For a new version instead, train with --name %s.",
+            other,
+            claim.name,
+            shlex.quote(other),
+        )
+
+
+def _model_of_other_file(store: Store, corpus: Corpus) -> str | None:
+    """One that has this task, from when the corpus had another file name."""
+    searches = earlier_searches(store)
+    places = {search.source for search in searches if search.may_have_had_comments_of(corpus)}
+    for model in registry.our_models(store):
+        holder = Registered.holder_of(store, model.name)
+        if holder and holder.source in places and holder.relation_to(corpus) == "same task":
+            return model.name
+    return None
 
 
 def _checked(store: Store, corpus: Corpus, name: str) -> str:

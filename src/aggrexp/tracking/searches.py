@@ -107,6 +107,10 @@ class EarlierSearch:
             return holds_most_of(corpus, np.array(json.loads(tags[_SAMPLE_KEYS]), np.uint64))
         return tags[CORPUS_DIGEST] == corpus.digest or self.may_have_moved_to(corpus.source)
 
+    def may_have_had_comments_of(self, corpus: Corpus) -> bool:
+        """The earliest runs kept no sample of theirs."""
+        return _SAMPLE_KEYS not in self.run.data.tags or self.had_comments_of(corpus)
+
     def may_have_grown_into(self, corpus: Corpus) -> bool:
         """Of the earliest runs, only the place tells."""
         return _SAMPLE_KEYS not in self.run.data.tags and self.was_at(corpus.source)
