@@ -196,6 +196,16 @@ def test_answers_may_use_the_corpuss_own_words(corpus):
         read_with(sheet.assign(label="0"), positive="0")
 
 
+def test_a_word_such_as_pending_is_no_answer_unless_it_is_a_label_of_the_corpus(corpus):
+    sheet = blank_sheet(corpus, checked=0, new=NEW[3:7])
+    sheet = sheet.assign(label=["Pending", "unknown", "skipped", "ignore"])
+    assert read_with(sheet).digest == corpus.digest
+
+    comments().replace({"label": {1: "remove", 0: "ignore"}}).to_csv("comments.csv", index=False)
+    picked = read_with(sheet, positive="remove").picked
+    assert (picked.texts, picked.labels.tolist()) == (sheet["text"].tolist()[3:], [False])
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from aggrexp.corpus.corpus import Corpus
+from aggrexp.corpus.labels import NO_VERDICT
 from aggrexp.corpus.meanings import meaning
 from aggrexp.corpus.sheets.answers import Answer, Sheet
 from aggrexp.corpus.sheets.layout import AGGRESSIVE, CALM, UNSURE
@@ -16,7 +17,7 @@ Verdicts = dict[int, tuple[Answer, bool]]
 """By the key of each comment: an answer about it, and whether it is aggressive."""
 
 _CHOICES = {AGGRESSIVE: True, CALM: False}
-_NO_VERDICT = {UNSURE, "skip", "unclear", "not_sure", *BLANK}
+_NEVER_LABELS = {UNSURE, *BLANK}
 
 
 def verdicts(sheet: Sheet, corpus: Corpus | None) -> Verdicts:
@@ -27,7 +28,7 @@ def verdicts(sheet: Sheet, corpus: Corpus | None) -> Verdicts:
     first: dict[int, Answer] = {}
     for answer in sheet.answers:
         word = keyword(answer.word)
-        if word in _NO_VERDICT | ignored:
+        if word in _NEVER_LABELS | ignored or (NO_VERDICT.fullmatch(word) and word not in own):
             continue
         sides = {_CHOICES[word]} if word in _CHOICES else {own.get(word), meaning(word)} - {None}
         if len(sides) != 1:
