@@ -43,6 +43,18 @@ def test_a_subset_that_flagging_everything_beats_is_not_praised(project):
     assert "The smallest subset" not in summary and "No subset of the features" in summary
 
 
+def test_rows_that_the_split_left_out_do_not_raise_the_score_of_flagging_everything(project):
+    found = project.table
+    share = pd.read_csv("table.csv")["label"][found.scores["position"]].mean()
+    expected = pytest.approx(2 * share / (1 + share))
+    grown = {name: found.corpus[name] + 100 for name in ("rows", "aggressive")}
+    assert replace(found, corpus=found.corpus | grown).flag_all_f1 == expected
+
+    earlier = {name: fact for name, fact in found.corpus.items() if name != "flag_all_f1"}
+    assert replace(found, corpus=earlier).flag_all_f1 == expected
+    assert replace(found, corpus=earlier | grown).flag_all_f1 < 1
+
+
 def test_failed_checks_and_the_cascade_are_in_the_verdict(project):
     found = project.comments
     assert len(found.behaviour["checks"]) > 5

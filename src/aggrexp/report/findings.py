@@ -69,9 +69,12 @@ class Findings:
     @property
     def flag_all_f1(self) -> float:
         """What flagging every development row would score."""
+        if "flag_all_f1" in self.corpus:
+            return float(self.corpus["flag_all_f1"])
+        # Earlier findings lack it. This is exact unless the split left rows out.
         counts = self.curves["confusion"]
         aggressive = self.corpus["aggressive"] - counts["tp"] - counts["fn"]
-        return analysis.flag_all_f1(aggressive / self.corpus["development"])
+        return analysis.flag_all_f1(aggressive / (self.corpus["rows"] - self.corpus["held_out"]))
 
     @property
     def useful_subset(self) -> dict[str, Any] | None:
@@ -148,7 +151,7 @@ def collect_findings(
     settings, dev, held_out = data.settings, data.split.dev, data.split.test
     results, subsets = finished(candidates), finished(candidates, "subsets")
     as_good = within_noise(subsets, settings.folds) if subsets else []
-    flag_all = analysis.flag_all_f1(corpus.labels[dev].mean())
+    flag_all = analysis.flag_all_f1(float(corpus.labels[dev].mean()))
     as_good = [r for r in as_good if analysis.clearly_beats(r.metrics, flag_all, settings.folds)]
     smallest = min(as_good, key=lambda result: result.metrics["n_features"], default=None)
     rankings = {name: list(per_fold[WHOLE]) for name, per_fold in data.rankings.items()}
@@ -167,6 +170,7 @@ def collect_findings(
             "copies": len(corpus) - len(np.unique(corpus.keys)),
             "development": len(dev),
             "held_out": len(held_out),
+            "flag_all_f1": flag_all,
             "split": data.split.sizes,
             "leak": leak.stored_sentence if leak else None,
             "notes": list(corpus.notes),
