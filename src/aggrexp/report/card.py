@@ -45,7 +45,8 @@ def model_card(
         *_task_lines(detector),
         f"- Members: {'; '.join(member.name for member in detector.recipe.members)}.",
         f"- Corpus: `{corpus.name}`, digest `{corpus.digest}`, {len(corpus):,} rows of which "
-        f"{corpus.labels.sum():,} are aggressive. Fitted on the development rows alone.",
+        f"{corpus.labels.sum():,} are aggressive.",
+        f"- {training_sentences(corpus, detector.reader.language if detector.reader else None)}",
         f"- A comment is aggressive from a probability of {detector.decision.threshold:.3f}.",
         f"- Speed where it was trained: {_ms(batch_ms(detector.predict, some_rows[:300]))} a "
         f"comment in batches, {_ms(single_ms(detector.predict, some_rows))} for one alone.",
@@ -56,6 +57,18 @@ def model_card(
         *_check_lines(detector, own_checks),
     ]
     return "\n".join(lines) + "\n"
+
+
+def training_sentences(corpus: Corpus, language: str | None) -> str:
+    """`language` is the one that the model reads, and None for a feature table."""
+    sentences = ["Fitted on the development rows, and never on the held-out ones."]
+    if corpus.picked:
+        sentences.append("It also learnt from comments that were picked for labelling.")
+    if language == ENGLISH:
+        sentences.append(
+            "Model-written teaching sentences trained it too, unless `finals.teaching` was off."
+        )
+    return " ".join(sentences)
 
 
 def _ms(milliseconds: float) -> str:
