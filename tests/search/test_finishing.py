@@ -223,7 +223,7 @@ def test_a_screen_closes_no_case_as_flagged_that_the_threshold_would_publish(flo
 
 def test_ngrams_and_encoders_read_chat_spelt_out(cascade):
     for read in (cascade.reader.normalized, cascade.reader.for_encoders):
-        assert read("The A55 is 💩").split() == ["The", "A-55", "is", "(pile", "of", "poo)"]
+        assert read("The A55 is 💩").split() == ["The", "A-55", "is", "(shit)"]
         assert read("What an a55") == "What an ass"
 
 

@@ -27,6 +27,7 @@ def lexicons():
         ("youre next", True),
         ("ur gonna be sorry", True),
         ("I'm really going to make you sorry", True),
+        ("I'm\ngoing to\nfind you", True),
         ("imma find ya", True),
         ("your better half", False),
         ("non-binary people again", True),

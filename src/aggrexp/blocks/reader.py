@@ -18,9 +18,10 @@ from aggrexp.text.lexicons import Lexicons
 from aggrexp.text.normalize import normalize
 from aggrexp.text.passages import LONGEST_EXAMINED
 from aggrexp.text.spacy_model import model_version
+from aggrexp.text.symbols import without_emoji
 
 _SPACY_IS_NOT_THREAD_SAFE = threading.Lock()
-_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/[!-(*-~]*")  # to a blank or a closing bracket
+_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/[!-(*+\--~]*")  # to a blank, bracket or comma
 _ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
 _RUN_OF_MARKS = re.compile(r"([^\w\s]|_)\1{3,}")
 
@@ -50,14 +51,16 @@ class Reader:
         names that a reply starts with are dropped.
         """
         if self.language == ENGLISH:
-            return normalize(spelt_out(comment) if self.reads_chat else comment, self.lexicons).text
+            text = spelt_out(comment, self.lexicons) if self.reads_chat else comment
+            return normalize(text, self.lexicons).text
         return _ADDRESSEES.sub("@ ", plain(comment))
 
     def for_encoders(self, comment: str) -> str:
         """Normalised if a word is disguised, and without what costs tokens but says nothing."""
         comment = comment[:LONGEST_EXAMINED]
         if self.language == ENGLISH:
-            comment = spelt_out(comment)
+            # The English encoders know no emoji.
+            comment = without_emoji(spelt_out(comment, self.lexicons))
             found = normalize(comment, self.lexicons)
             text = found.text if found.spaced_words or found.corrected_words else plain(comment)
         else:

@@ -58,7 +58,7 @@ class Alarms:
         for term, nearby in _find(self.hostile, normalized):
             if term not in self.familiar or not _ADDRESSED.isdisjoint(nearby):
                 return True
-        return self.promises and bool(_PROMISE.search(normalized))
+        return self.promises and bool(_PROMISE.search(normalized.replace("\n", " ")))
 
 
 def _find(terms: frozenset[str], text: str) -> Iterator[tuple[str, list[str]]]:

@@ -1,45 +1,40 @@
-"""Spells out what people type in chat: emoji, hashtags, emphasis and words masked with stars."""
+"""Spells out what people type in chat: markup, hashtags, masks, emoji and wilful misspellings."""
 
 import re
-from functools import lru_cache
 
-from aggrexp.text.characters import EMOJI
+from aggrexp.text.lexicons import Lexicons
+from aggrexp.text.misspelt import mended
+from aggrexp.text.symbols import undecorated, with_emoji_as_words
 
-_SYMBOLS = re.compile(f"[{EMOJI}][{EMOJI}\u200d\ufe0f]*")
-_SKIN_OR_SEX = re.compile("[\U0001f3fb-\U0001f3ff]|\u200d[♀♂]\ufe0f?")
-_GESTURES = {"middle_finger": "fuck you"}
-_EMPHASIS = re.compile(r"(?<![\w*])([*_]{1,3})(\w(?:[^*_\n]{0,200}[^*_\s])?)\1(?![\w*])")
-_HASHTAG = re.compile(r"(?<![\w/])#([A-Za-z]\w+)")
+_ANY_MARK = re.compile("[*_#|~]")  # Most comments have none, and this is quick to find out.
+_SPOILER_OR_STRIKE = re.compile(r"(?<=\w)(?:\|\||~~)|(?:\|\||~~)(?=\w)")
+_EMPHASIS = re.compile(r"(?<![\w*])([*_]{1,3})(?=[^\W_])(.{0,200}?[^*_\s])\1(?![\w*])")
+_HASHTAG = re.compile(r"(?<![\w/=])#([A-Za-z]\w+)")
 _JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_MASKED = re.compile(r"(?<![\w*])([A-Za-z]{1,3})\*{2,}([A-Za-z]{0,4})(?![\w*])")
+_MASKED = re.compile(
+    r"(?<![\w*])(?<!Mr )(?<!Ms )(?<!Mrs )([A-Za-z]{1,3})\*{2,}([A-Za-z]{0,4})(?![\w*])"
+)
 _OFTEN_MASKED = (
-    *("fuck", "fucking", "fucked", "fucker", "shit", "bitch", "bitches", "bastard", "cunt"),
-    *("ass", "asshole", "dick", "whore", "piss", "pussy", "nigger", "retard"),
+    *("fuck", "fucking", "fucked", "fucker", "shit", "bitch", "bitches", "bastard", "cunt", "ass"),
+    *("asshole", "damn", "dick", "whore", "piss", "pussy", "nigger", "retard", "kill"),
 )
 """A model-written list. Of two that fit a mask equally well, the earlier one is taken."""
-_MODEL_NUMBER = re.compile(r"\b([A-Z])(?=\d[\ds]\b)")
+_MODEL_NUMBER = re.compile(r"[A-Z](?<!\w.)(?=\d(?:\ds?|s)\b)")
 
 
-def spelt_out(text: str) -> str:
+def spelt_out(text: str, lexicons: Lexicons) -> str:
     if not text.isascii():
-        text = _SYMBOLS.sub(lambda run: _emoji_names(run[0]), text)
-    text = _EMPHASIS.sub(r"\2", text)
-    text = _HASHTAG.sub(lambda tag: "#" + _JOINT.sub(" ", tag[1]), text)
-    text = _MASKED.sub(_unmasked, text)
+        text = with_emoji_as_words(undecorated(text))
+    if _ANY_MARK.search(text):
+        text = _EMPHASIS.sub(r"\2", _SPOILER_OR_STRIKE.sub("", text))
+        text = _HASHTAG.sub(lambda tag: f"#{_words_of_tag(tag[1], lexicons)}", text)
+        text = _MASKED.sub(_unmasked, text)
     # With a hyphen, the name of a phone or a road, such as A55, is not read as a rude word.
-    return _MODEL_NUMBER.sub(r"\1-", text)
+    return _MODEL_NUMBER.sub(r"\g<0>-", mended(text, lexicons))
 
 
-@lru_cache(maxsize=4096)
-def _emoji_names(symbols: str) -> str:
-    """Each emoji once. Its skin colour or sex must not pass for the name of a group."""
-    import emoji  # It is slow to load, and most comments have none.
-
-    found = emoji.emoji_list(_SKIN_OR_SEX.sub("", symbols))
-    names = dict.fromkeys(emoji.demojize(each["emoji"], ("", "")) for each in found)
-    meant = ", ".join(_GESTURES.get(name, name).replace("_", " ") for name in names)
-    # Without brackets, "so stupid" and "person facepalming" would run on into an insult.
-    return f" ({meant}) " if meant else symbols
+def _words_of_tag(tag: str, lexicons: Lexicons) -> str:
+    return tag if tag in lexicons.blacklist else _JOINT.sub(" ", tag)
 
 
 def _unmasked(mask: re.Match[str]) -> str:
