@@ -75,7 +75,7 @@ def test_a_search_that_lacked_an_encoder_holds_only_while_that_is_missing(monkey
     settings = SimpleNamespace(finals=SimpleNamespace(encoders=("minilm", "toxic-bert")))
 
     def gained(corpus):
-        return recall._encoder_gained_since(selection, SimpleNamespace(name=corpus), settings)
+        return recall._encoder_gained_since(selection, SimpleNamespace(source=corpus), settings)
 
     monkeypatch.setattr(recall, "fetch_encoder", offline)
     assert gained("talk") is None
