@@ -119,6 +119,15 @@ def test_calm_text_before_after_or_around_abuse_does_not_hide_it(detector, abuse
     assert flagged(detector, [LONG_CALM, LONG_CALM * 2]) == [False, False]
 
 
+def test_a_kind_sentence_does_not_dilute_a_hostile_one_in_a_short_comment(detector):
+    kind, rude = "Thanks for the lovely photos of the island.", "Shut up, you clueless clown."
+    comment = f"{kind} {rude} {kind}"
+    scored = detector.scored([comment, f"{kind} {kind}", rude])
+    assert list(scored.owners) == [0, 1, 2, 0] and scored.examined[3]
+    assert flagged(detector, [comment]) == [True]
+    assert detector.explain([comment])[0]["passage"] == rude
+
+
 def test_passages_need_no_encoder(alone):
     buried = f"{LONG_CALM}{CLUELESS} {LONG_CALM}"
     assert alone.score(alone.read([buried]))[0] < logit(alone.decision.threshold)

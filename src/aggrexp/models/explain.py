@@ -43,8 +43,8 @@ def explain(detector: Detector, one: Any) -> dict[str, Any]:
 
 
 def _telling_row(scored: Scored, final: np.ndarray) -> int:
-    """The passage that set the score, or else the most suspect one; 0 where there is none."""
-    if final.argmax() > 0 or len(final) == 1:
+    """The passage that set the score, or else a long comment's most suspect one; 0 for none."""
+    if final.argmax() > 0 or len(final) == 1 or scored.spans[0].is_brief:
         return int(final.argmax())
     return 1 + int(scored.screened[1:].argmax())
 

@@ -8,6 +8,7 @@ is *examined* by the recipe and the general detector. A comment then gets its wo
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -143,7 +144,12 @@ def score_comments(
     normalized: Callable[[str], str],
     stages: Stages,
 ) -> Scored:
-    texts = Texts(comments)
+    alarms, normalized = safeguards.alarms, cache(normalized)
+
+    def is_hostile(text: str) -> bool:
+        return bool(alarms.hostile) and alarms.is_hostile(normalized(text))
+
+    texts = Texts(comments, is_hostile)
     count, lengths = len(comments), texts.lengths
     handicaps = (_HANDICAP_IS_1_AT / lengths[texts.owners[count:]]) ** 3
     handicaps = np.maximum(np.minimum(handicaps, _LARGEST_HANDICAP), safeguards.handicap)

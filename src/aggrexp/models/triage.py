@@ -1,14 +1,19 @@
 """Decides which comments and passages a screen passes on."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aggrexp.models.band import EVERYTHING, Band
 from aggrexp.text.comments import MAX_COMMENT_CHARS
-from aggrexp.text.passages import LONGEST_EXAMINED, LONGEST_WITHOUT_PASSAGES, Span, passages
+from aggrexp.text.passages import (
+    LONGEST_EXAMINED,
+    LONGEST_WITHOUT_PASSAGES,
+    Span,
+    passages,
+    sentences,
+)
 
 if TYPE_CHECKING:
     from aggrexp.models.safeguards import Safeguards
@@ -20,15 +25,20 @@ _TRIES_PER_PASSAGE = 2
 
 
 class Texts:
-    """A row for each of some comments, in order, and then one for each of their passages."""
+    """A row for each of some comments, in order, and then one for each of their passages.
 
-    def __init__(self, comments: Sequence[str]) -> None:
+    Of a short comment, only a hostile sentence is a passage.
+    """
+
+    def __init__(self, comments: Sequence[str], is_hostile: Callable[[str], bool]) -> None:
         self.lengths = np.array(list(map(len, comments)))
         rows = [
             (owner, Span(0, min(length, MAX_COMMENT_CHARS), length <= LONGEST_WITHOUT_PASSAGES))
             for owner, length in enumerate(self.lengths.tolist())
         ]
-        rows += [(owner, span) for owner, text in enumerate(comments) for span in passages(text)]
+        for owner, text in enumerate(comments):
+            hostile = [span for span in sentences(text) if is_hostile(text[span.start : span.end])]
+            rows += [(owner, span) for span in passages(text) or hostile]
         self.owners = np.array([owner for owner, _ in rows])
         self.spans = [span for _, span in rows]
         self.is_fragment = np.array([span.is_fragment for span in self.spans])
@@ -43,7 +53,7 @@ class Triage:
     def __init__(
         self, texts: Texts, safeguards: Safeguards, normalized: Callable[[str], str]
     ) -> None:
-        self._texts, self._safeguards, self._normalized = texts, safeguards, cache(normalized)
+        self._texts, self._safeguards, self._normalized = texts, safeguards, normalized
 
     def after_first_screen(self, screened: np.ndarray, band: Band) -> np.ndarray:
         """N-grams are quick to take a group's name for an attack, so they never settle that."""

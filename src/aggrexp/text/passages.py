@@ -8,13 +8,15 @@ from aggrexp.batching import even_parts
 from aggrexp.text.characters import EMOJI
 
 LONGEST_WITHOUT_PASSAGES = 200
-"""In characters. A shorter comment has no room to bury anything."""
+"""In characters. A shorter comment has room to bury only a sentence."""
 LONGEST_EXAMINED = 2000
 """In characters. The encoders read the rest of a comment only in passages, to bound its cost."""
 _RUNS = (1, 2, 3)
 """A passage is this many sentences in a row, as abuse often takes more than one."""
 _LARGEST_SHARE = 0.6
 """Sentences that make up more of their comment than this say nothing that the whole does not."""
+_NEARLY_ALL = 0.8
+"""The same for one sentence of a short comment, which a few kind words can already dilute."""
 _OPENERS = "What|Why|How|Who|Where|Do|Does|Did|Are|Is|Have|Would|Can|You|Your|Ur|U|Hey|The|This"
 _ENDS = (
     r"""[.!?…]["'”’)\]*_]*(?=\s)|[。！？]|$""",
@@ -63,6 +65,16 @@ def passages(comment: str) -> list[Span]:
             for bounds in _runs_of(phrases, run):
                 spans.setdefault(bounds, Span(*bounds, is_brief=False, is_fragment=True))
     return list(spans.values())
+
+
+def sentences(comment: str) -> list[Span]:
+    """Those of a comment that is too short for passages, where they are not nearly all of it."""
+    if len(comment) > LONGEST_WITHOUT_PASSAGES:
+        return []
+    longest = _NEARLY_ALL * len(comment)
+    return [
+        Span(start, end, is_brief=True) for start, end in _pieces(comment) if end - start <= longest
+    ]
 
 
 def _runs_of(parts: list[tuple[int, int]], count: int) -> Iterator[tuple[int, int]]:
