@@ -8,9 +8,9 @@ from aggrexp.text.characters import EMOJI, without_accents
 
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰғɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdeffghijklmnopqrstuvwyz")
 _CIRCLED, _BOXED, _REGIONAL = (
-    dict(enumerate(ascii_lowercase, start=ord(first))) for first in "🅐🅰🇦"
+    dict(enumerate(map(ord, ascii_lowercase), start=ord(first))) for first in "🅐🅰🇦"
 )
-_DECORATED = {**_SMALL_CAPITALS, **_CIRCLED, **_BOXED}
+_DECORATED = _SMALL_CAPITALS | _CIRCLED | _BOXED
 _REGIONAL_PAIR = re.compile("[🇦-🇿]{1,2}")
 _LOOSE_ACCENT = re.compile("[\u0300-\u036f]")
 _MOST_LOOSE_ACCENTS = 3
