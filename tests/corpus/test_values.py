@@ -54,6 +54,8 @@ def test_a_cell_may_hold_several_labels(read, both):
 def test_a_label_may_hold_a_comma(read):
     file = csv(label=["Yes, clearly", "Yes, in jest", "Yes, clearly", "No"] * 10)
     assert content(read(file, positive="yes, clearly")) == ALL
+    file = csv(label=["No, but rude", "No", "No, but rude", "Fine"] * 10)
+    assert content(read(file, positive="No, but rude")) == ALL
 
 
 @pytest.mark.parametrize("values", [["insult", "ok", "insult,threat", "threat"], [1, 0, "1,2", 2]])

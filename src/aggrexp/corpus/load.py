@@ -90,9 +90,7 @@ def label_spellings(flags: dict[str, Any], calm: Collection[str]) -> list[dict[s
     """
     own = given_flags(positive=flags.get("positive"), ignore=flags.get("ignore"))
     if "positive" in own:
-        values = own["positive"] if isinstance(own["positive"], list | tuple) else [own["positive"]]
-        own["positive"] = Learnt(",".join(map(as_text, values)))
-        own["positive"].calm = calm
+        own["positive"] = Learnt.of(own["positive"], calm)
     subsets = (names for size in reversed(range(len(own) + 1)) for names in combinations(own, size))
     return [{name: own[name] for name in names} for names in subsets]
 

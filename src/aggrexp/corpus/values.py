@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -23,8 +23,16 @@ _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"][^,]*)""")
 class Learnt(str):
     """The --positive of a model's own corpus. Another file need not hold all of its values."""
 
+    given: Values = ()
+    """As it was given there, since a list's values may hold commas."""
     calm: Collection[str] = ()
     """The keywords that were calm there."""
+
+    @classmethod
+    def of(cls, given: Values, calm: Collection[str]) -> Self:
+        learnt = cls(given)
+        learnt.given, learnt.calm = given, calm
+        return learnt
 
 
 class LabelValues:
@@ -95,11 +103,13 @@ def typed_words(given: Values | None, cells: Collection[str] = ()) -> set[str]:
     """The keywords that a flag names. `cells` are the keywords of whole cells."""
     if given is None:
         return set()
+    if isinstance(given, Learnt):
+        given = given.given
     if isinstance(given, str):
         # `0,1` is two classes, not a tenth; but a label may itself hold a comma.
         parts = given.split(",")
         is_cell = not is_number(given) and keyword(given) in cells
-        given = [given] if is_cell and not any(keyword(part) in cells for part in parts) else parts
+        given = [given] if is_cell and not all(keyword(part) in cells for part in parts) else parts
     return set(map(keyword, given if isinstance(given, Sequence) else [given])) - {""}
 
 
