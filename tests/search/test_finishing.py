@@ -124,6 +124,7 @@ def test_a_kind_sentence_does_not_dilute_a_hostile_one_in_a_short_comment(detect
     comment = f"{kind} {rude} {kind}"
     scored = detector.scored([comment, f"{kind} {kind}", rude])
     assert list(scored.owners) == [0, 1, 2, 0] and scored.examined[3]
+    assert list((scored.heads - scored.heads_for_floors())[:, 0]) == pytest.approx([0, 0, 0, 1])
     assert flagged(detector, [comment]) == [True]
     assert detector.explain([comment])[0]["passage"] == rude
 
@@ -232,7 +233,7 @@ def test_a_screen_closes_no_case_as_flagged_that_the_threshold_would_publish(flo
 
 def test_ngrams_and_encoders_read_chat_spelt_out(cascade):
     for read in (cascade.reader.normalized, cascade.reader.for_encoders):
-        assert read("The A55 is 💩").split() == ["The", "A-55", "is", "(shit)"]
+        assert read("The A55 is 💩").split() == ["The", "A-55", "is", "(poo)"]
         assert read("What an a55") == "What an ass"
 
 

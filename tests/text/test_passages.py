@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES, passages
+from aggrexp.text.passages import LONGEST_WITHOUT_PASSAGES, passages, sentences
 
 CALM = "The kettle is on the shelf. "
 PIECES = ["you", "idiot", "猫が好き", "x" * 90, CALM, "no stop here " * 15, "🙂", "3.14"]
@@ -77,3 +77,11 @@ def test_a_sentence_ends_as_people_end_it(stop):
 def test_a_number_an_address_or_initials_end_no_sentence():
     sentence = "J.R. paid 3.50 at example.org today."
     assert sentence[5:] in cut(f"{CALM * 8}{sentence}")
+
+
+@pytest.mark.parametrize(
+    "sentence", ["See https://example.org/search?q=clown today.", "Did Dr. Dick write that?"]
+)
+def test_a_link_or_a_title_ends_no_sentence(sentence):
+    comment = f"{CALM}{sentence}"
+    assert [comment[start:end] for start, end, *_ in sentences(comment)] == [CALM.strip(), sentence]

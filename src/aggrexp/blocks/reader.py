@@ -21,7 +21,7 @@ from aggrexp.text.spacy_model import model_version
 from aggrexp.text.symbols import without_emoji
 
 _SPACY_IS_NOT_THREAD_SAFE = threading.Lock()
-_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/[!-(*+\--~]*")  # to a blank, bracket or comma
+_LINK = re.compile(r"(?:https?://|www\.)[\w.-]+/[^\s),\x7f-\U0010ffff]*")
 _ADDRESSEES = re.compile(r"^(?:@\w+\s+)+")
 _RUN_OF_MARKS = re.compile(r"([^\w\s]|_)\1{3,}")
 

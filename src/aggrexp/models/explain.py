@@ -33,8 +33,9 @@ def explain(detector: Detector, one: Any) -> dict[str, Any]:
         by_recipe = bool(scored.examined[row]) and final[row] == scored.log_odds[row]
         if row:
             start, end, *_ = scored.spans[row]
-            one = [one[0][start:end]]
-            reasons["passage"] = one[0]
+            reasons["passage"] = passage = one[0][start:end]
+            # Without its only word a passage would be empty, which says nothing of that word.
+            one = [passage] if len(passage.split()) > 1 else one
     if detector.reader:
         reasons["words"] = _word_effects(detector, one[0])
     if detector.typical and by_recipe:

@@ -35,6 +35,8 @@ _LARGEST_HANDICAP, _HANDICAP_IS_1_AT = 1.5, 500
 The longer its comment, the less that comment's own score can be trusted, and the smaller the
 handicap: it is 1 at 500 characters, and 0.125 at 1,000.
 """
+_HANDICAP_OUT_OF_CONTEXT = 1.0
+"""Without it, a site's banter overrules floors that its whole comments leave standing."""
 _SLOPE_ABOVE, _SLOPE_BELOW = 0.15, 1.0
 """Below its cut a floor falls as its head does; steeper, it would magnify the processors' rounding.
 Past the cut it rises only gently, so that the comments which the labels speak against rank higher.
@@ -123,10 +125,17 @@ class Scored:
         }
         return cls(np.concatenate(owners)[order], [spans[row] for row in order], **arrays)
 
+    def heads_for_floors(self) -> np.ndarray:
+        """Lower for a sentence of a short comment, as the others may show that it is a joke."""
+        count = self.owners.max() + 1
+        is_short = np.array([span.is_brief for span in self.spans[:count]])
+        is_its_sentence = is_short[self.owners] & (np.arange(len(self.owners)) >= count)
+        return self.heads - _HANDICAP_OUT_OF_CONTEXT * is_its_sentence[:, None]
+
     def floored(self, safeguards: Safeguards) -> np.ndarray:
-        log_odds = self.log_odds
+        log_odds, heads = self.log_odds, self.heads_for_floors()
         for head, cut in safeguards.floors.items():
-            past = self.heads[:, safeguards.heads.index(head)] - cut
+            past = heads[:, safeguards.heads.index(head)] - cut
             floor = safeguards.floor_level + past * np.where(past > 0, _SLOPE_ABOVE, _SLOPE_BELOW)
             log_odds = np.maximum(log_odds, floor)
         return log_odds

@@ -125,10 +125,12 @@ def with_floors(
     level = cut_for_f1(log_odds, labels)
     flagged = log_odds >= level
     # Asked before the heads see the corpus, or they would learn to look away from all of it.
-    foreign = of_another_task(safeguards.heads, scored.worst(scored.heads), flagged, labels)
+    heads = scored.worst(scored.heads_for_floors())
+    foreign = of_another_task(safeguards.heads, heads, flagged, labels)
     if safeguards.general and safeguards.taught:
         safeguards, scored = Teacher(work, safeguards.general).shown_the_corpus(safeguards, scored)
-    floors = choose_floors(safeguards.heads, scored.worst(scored.heads), flagged, labels)
+        heads = scored.worst(scored.heads_for_floors())
+    floors = choose_floors(safeguards.heads, heads, flagged, labels)
     floors = {head: cut for head, cut in floors.items() if head not in foreign}
     return safeguards.changed(floors=floors, floor_level=level), scored
 

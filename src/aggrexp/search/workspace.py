@@ -23,7 +23,7 @@ from aggrexp.text.teaching import ALL_CALM, attack_sentences, calm_sentences, fi
 from aggrexp.text.word_lists import read_words
 from aggrexp.workers import Workers, start_workers
 
-METHOD_VERSION = 11
+METHOD_VERSION = 12
 """Raise it with any change to the code that can change a candidate's scores or the winner."""
 _SENTENCES_PER_LABEL = 2
 """More teaching sentences than this would drown a few labels."""

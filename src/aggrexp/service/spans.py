@@ -40,7 +40,7 @@ class Reason(TextSpan):
 
 
 class Explanation(BaseModel):
-    passage: TextSpan | None = Field(description="The part of a long comment that mattered most.")
+    passage: TextSpan | None = Field(description="The part of the comment that mattered most.")
     words: list[Reason] = Field(description="In the order of the comment.")
 
 

@@ -22,7 +22,7 @@ _SMALL_WORDS = _YOU | {
     *("going", "gonna", "to", "just", "so", "such", "all", "shut", "up", "off", "piece", "of"),
 }
 _LETTERS = re.compile("[a-z]+")
-_FIRST_OF_TWO = re.compile(r"(?<![\w'’/])([A-Za-z]{1,12})([ .])(?=([A-Za-z]{1,12})\b)")
+_FIRST_OF_TWO = re.compile(r"(?<![\w'’/])([A-Za-z]{1,12})[ .](?=([A-Za-z]{1,12})\b)")
 _WORD = re.compile(r"(?<![\w/@.'’])[A-Za-z]+(?![\w'’])")
 _SHORTEST, _LONGEST = 4, 45
 _SURELY_MEANT = 6
@@ -50,12 +50,13 @@ def _hostile(lexicons: Lexicons) -> frozenset[str]:
 
 def _joined(pair: re.Match[str], lexicons: Lexicons) -> str:
     """The first part, and the gap after it unless that splits a hostile word."""
-    first, gap, second = pair.groups()
+    first, second = pair.groups()
     word = (first + second).lower()
     if len(word) < _SHORTEST or word not in _hostile(lexicons):
         return pair[0]
-    is_innocent = gap == " " and is_known(first, lexicons) and is_known(second, lexicons)
-    return pair[0] if is_innocent else first
+    are_two_words = is_known(first, lexicons) and is_known(second, lexicons)
+    starts_anew = first.islower() and second.istitle()
+    return pair[0] if starts_anew or (are_two_words and word not in _OFTEN_MISSPELT) else first
 
 
 def _meant_by(word: str, lexicons: Lexicons) -> str | None:

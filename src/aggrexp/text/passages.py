@@ -1,4 +1,4 @@
-"""Cuts a long comment into passages, so that calm text around an insult cannot hide it."""
+"""Cuts a comment into passages, so that calm text around an insult cannot hide it."""
 
 import re
 from collections.abc import Iterator
@@ -19,8 +19,9 @@ _NEARLY_ALL = 0.8
 """The same for one sentence of a short comment, which a few kind words can already dilute."""
 _OPENERS = "What|Why|How|Who|Where|Do|Does|Did|Are|Is|Have|Would|Can|You|Your|Ur|U|Hey|The|This"
 _ENDS = (
-    r"""[.!?…]["'”’)\]*_]*(?=\s)|[。！？]|$""",
-    r"(?:\.\.|…|(?<=[a-z]{2})[!?])(?=[^\W\d])|(?<=[a-z]{2})\.(?=[A-Z])",  # with no blank after it
+    r"""[.!?…](?<!\b[MD]r\.)(?<!\bMrs\.)(?<!\bMs\.)["'”’)\]*_]*(?=\s)|[。！？]|$""",
+    # With no blank after the mark. A plain word must follow, or it may be part of a link.
+    r"(?:\.\.|…|(?<=[a-z]{2})[!?]|(?<=[a-z]{2})\.(?=[A-Z]))(?=[A-Za-z'’]+(?:[\s,!]|\.\s))",
     r"""(?<=\S)["”](?=\s+["“A-Z])""",  # a quotation, before a capital or another one
     r"[:;=]-?[()\[\]DPp]+(?=\s)",  # a smiley, which is the full stop of chat
     rf"[{EMOJI}]\ufe0f?(?=\s+\w|[A-Z])",  # and so is an emoji
@@ -40,7 +41,7 @@ class Span(NamedTuple):
     start: int
     end: int
     is_brief: bool
-    """Whether it is a short comment, or one sentence of a long one."""
+    """Whether it is a short comment, or a single sentence."""
     is_fragment: bool = False
     """Whether it ignores the sentences, as abuse may run on from calm text without any mark."""
 

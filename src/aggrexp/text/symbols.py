@@ -20,8 +20,10 @@ _EMOJI_RUN = re.compile(f"[{EMOJI}][{EMOJI}\u200d\ufe0f]*")
 _SKIN_OR_SEX = re.compile("[\U0001f3fb-\U0001f3ff]|\u200d[♀♂]\ufe0f?")
 _LONGEST_EMOJI = 16  # in characters, as a family is several joined
 _WANTS_A_WORD = re.compile(r"(?i)\b(?:an?|the|my|are|re|r|is|i)\s*\Z")
+_WANTS_A_VERB = re.compile(r"(?i)\b(?:will|ll|gonna|to|i)\s*\Z")
+_REACH = 10  # characters in which to look for those words
 _YOU = re.compile(r"(?i)\s*(?:you|u)\b")
-_RUDE = {"🖕": "fuck you", "🤡": "clown", "💩": "shit", "🐷": "pig", "🤮": "disgusting"}
+_RUDE = {"🖕": "fuck you", "🤡": "clown", "💩": "poo", "🤮": "disgusting"}
 _VERBS = {"🔫": "shoot", "🔪": "stab"}
 
 
@@ -39,10 +41,11 @@ def with_emoji_as_words(text: str) -> str:
     def read(run: re.Match[str]) -> str:
         symbols, (start, end) = run[0], run.span()
         is_before_you = _YOU.match(text, end)
-        if is_before_you and symbols[0] in _VERBS:
+        before = text[max(start - _REACH, 0) : start]
+        if is_before_you and symbols[0] in _VERBS and _WANTS_A_VERB.search(before):
             return f" {_VERBS[symbols[0]]} "
         words = [word for symbol, word in _RUDE.items() if symbol in symbols]
-        if not words and (is_before_you or _WANTS_A_WORD.search(text, max(start - 8, 0), start)):
+        if not words and (is_before_you or _WANTS_A_WORD.search(before)):
             words = _name_of_first(symbols[:_LONGEST_EMOJI])
         # Without brackets, "so stupid" and "clown" would run on into one insult.
         return f" ({', '.join(words)}) " if words else symbols
