@@ -21,6 +21,7 @@ _SMALL_WORDS = _YOU | {
     *("a", "an", "the", "i", "im", "ill", "we", "am", "is", "are", "will", "should", "hope", "go"),
     *("going", "gonna", "to", "just", "so", "such", "all", "shut", "up", "off", "piece", "of"),
 }
+_U_FOR_YOU = re.compile(r"u(?<!\wu)r?\b")  # The same as `\bur?\b`, and much quicker to search for.
 _LETTERS = re.compile("[a-z]+")
 _FIRST_OF_TWO = re.compile(r"(?<![\w'’/])([A-Za-z]{1,12})[ .](?=([A-Za-z]{1,12})\b)")
 _WORD = re.compile(r"(?<![\w/@.'’])[A-Za-z]+(?![\w'’])")
@@ -31,9 +32,9 @@ _SURELY_MEANT = 6
 
 def mended(text: str, lexicons: Lexicons) -> str:
     lowered = text.lower()
-    words = _LETTERS.findall(lowered)
-    if "you" not in lowered and _YOU.isdisjoint(words):
+    if "you" not in lowered and not _U_FOR_YOU.search(lowered):
         return text
+    words = _LETTERS.findall(lowered)
     # Each test is much quicker than the substitution after it, which few comments need.
     if not _hostile(lexicons).isdisjoint(map(concat, words, words[1:], strict=False)):
         text = _FIRST_OF_TWO.sub(lambda pair: _joined(pair, lexicons), text)
