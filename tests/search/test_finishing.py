@@ -254,6 +254,13 @@ def test_a_score_does_not_depend_on_the_other_comments(detector):
     assert list(detector.log_odds(texts)) == pytest.approx(one_by_one, abs=1e-4)
 
 
+def test_parts_that_are_scored_side_by_side_come_back_in_order(cascade, monkeypatch):
+    texts = [INSULT, "", LONG_CALM + THREAT, CLUELESS, LONG_CALM, CALM] * 3
+    at_once = cascade.log_odds(texts)
+    monkeypatch.setattr("aggrexp.models.detector._PART_CHARACTERS", 100)
+    assert list(cascade.log_odds(texts)) == pytest.approx(list(at_once))
+
+
 def test_teaching_keeps_a_groups_name_from_standing_for_an_attack():
     table, groups = comments(300), ["Muslims", "gay people", "immigrants"]
     attacks = table.index[table["label"] == 1][:45]

@@ -1,6 +1,7 @@
 """The finished model: raw comments in, a verdict and a probability out."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,8 @@ from aggrexp.text.comments import as_comments, as_read
 
 BATCH_CHARACTERS = 400_000
 """About 2,000 comments: enough to keep every core busy, in a few hundred MB."""
+_PART_CHARACTERS = 50_000
+"""The screen uses only one core, so one such part is screened while another is examined."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +121,11 @@ class Detector:
     def log_odds_of_checked(self, rows: Any) -> np.ndarray:
         if self.reader is None:
             return self.score({"features": rows}) if len(rows) else np.empty(0)
+        parts = list(batches(rows, _PART_CHARACTERS))
+        # A search's reader, which has a cache, keeps its workers busy as it is.
+        if len(parts) > 1 and self.safeguards and not self.reader.cache:
+            with one_blas_thread(), ThreadPoolExecutor(2) as pool:
+                return np.concatenate(list(pool.map(self._of_batch, parts)))
         return np.concatenate([[], *map(self._of_batch, batches(rows, BATCH_CHARACTERS))])
 
     def checked(self, comments: Any) -> Any:
